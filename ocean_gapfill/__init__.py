@@ -9,7 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "InputError": "core.errors",
     "Model": "model",
-    "Settings": "record.settings",
+    "Settings": "cf.settings",
     "causal_graph": "causes",
     "cross_validate": "cross_validation",
     "delay_curve": "embedding",

@@ -13,16 +13,16 @@ import xarray as xr
 from ocean_gapfill.causality.discovery import adjusted, cutoff
 from ocean_gapfill.causality.flow import MIN_COUNT, Flows, differences
 from ocean_gapfill.causality.survey import Roles, Survey
+from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Integers, Panel
 from ocean_gapfill.core.progress import track
-from ocean_gapfill.methods.cycles import fit_cycles
 from ocean_gapfill.model import check_seed
-from ocean_gapfill.physics.channels import real_channels
 from ocean_gapfill.physics.ties import Density, find_ties
 from ocean_gapfill.record import Record, read_record
 from ocean_gapfill.record.panels import Sheet
-from ocean_gapfill.record.settings import Settings
+from ocean_gapfill.transforms.channels import real_channels
+from ocean_gapfill.transforms.cycles import fit_cycles
 
 Length = int | str | timedelta | np.timedelta64
 MOST_WINDOWS = 10_000

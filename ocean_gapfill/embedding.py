@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ocean_gapfill.cf.inputs import as_array, as_dataset, is_timed
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats
 from ocean_gapfill.phase_space import histogram, trajectory
 from ocean_gapfill.phase_space.delay import by_autocorrelation, by_mutual_information, check_series, longest_delay
 from ocean_gapfill.phase_space.dimension import LARGEST_DIMENSION, choose_dimension, false_shares
-from ocean_gapfill.physics.channels import real_channels
 from ocean_gapfill.record import read_record
-from ocean_gapfill.record.loose import as_array, as_dataset, is_timed
+from ocean_gapfill.transforms.channels import real_channels
 
 _METHODS = ("mutual_information", "autocorrelation", "rotation_angle")
 _CLUSTERS = 7  # the paper's

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import xarray as xr
 
+from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.ensemble.ensemble import fit_ensemble
 from ocean_gapfill.methods import AUTO, Choice, resolve
 from ocean_gapfill.model import Duration, Model, check_fill_options, check_seed
 from ocean_gapfill.record import Record, read_record
-from ocean_gapfill.record.settings import Settings
-from ocean_gapfill.validation.ensemble import fit_ensemble
+from ocean_gapfill.screen.filling import screened
 
 
 def fit(
@@ -46,6 +47,6 @@ def fill_gaps(
 def _learn(record: Record, method: Choice, seed: int) -> Model:
     check_seed(seed)
     methods = resolve(method)
-    ensembles = tuple(fit_ensemble(panel, methods, seed) for panel in record.panels)
+    ensembles = tuple(fit_ensemble(screened(panel), methods, seed) for panel in record.panels)
     name = "auto" if methods == AUTO else ",".join(method.name for method in methods)
     return Model(ensembles, name, ", ".join(map(repr, methods)), int(seed))

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.record import read_record
-from ocean_gapfill.record.settings import Settings
 
 
 def find_gaps(ds: xr.Dataset | xr.DataArray, settings: Settings | None = None) -> pd.DataFrame:

@@ -11,12 +11,13 @@ import networkx as nx
 import numpy as np
 import xarray as xr
 
+from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Fill, Panel
+from ocean_gapfill.ensemble.ensemble import Ensemble
 from ocean_gapfill.methods.protocol import Network
 from ocean_gapfill.record import Record, read_record
-from ocean_gapfill.record.settings import Settings
-from ocean_gapfill.validation.ensemble import Ensemble
+from ocean_gapfill.screen.filling import fill_screened
 
 Duration = str | float | timedelta | np.timedelta64
 MOST_SAMPLED_VALUES = 500_000_000  # 4 GB
@@ -187,11 +188,11 @@ def _fill_panel(ensemble: Ensemble, panel: Panel, level: float, n_samples: int, 
     """Fill a panel whose series may stand in another order than the ensemble's."""
     labels = [series.label for series in ensemble.series]
     if tuple(labels) == panel.labels:
-        return ensemble.predict(panel).fill(level, n_samples, seed)
+        return fill_screened(ensemble, panel, level, n_samples, seed)
     given = dict(zip(panel.labels, zip(panel.series, panel.values.T, strict=True), strict=True))
     empty = np.full(len(panel.values), np.nan)
     series, columns = zip(*(given.get(known.label, (known, empty)) for known in ensemble.series), strict=True)
-    fill = ensemble.predict(replace(panel, values=np.array(columns).T, series=series)).fill(level, n_samples, seed)
+    fill = fill_screened(ensemble, replace(panel, values=np.array(columns).T, series=series), level, n_samples, seed)
     # A predictor that the ensemble lacks is never written, so any column will do for it.
     order = [labels.index(label) if label in labels else 0 for label in panel.labels]
     return Fill._make(None if part is None else part[..., order] for part in fill)

@@ -7,12 +7,12 @@ import numpy as np
 import xarray as xr
 from scipy.special import ndtri
 
+from ocean_gapfill.cf.inputs import as_dataset
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats, Series
 from ocean_gapfill.methods.lepot import semivariance, sides, weigh_neighbours, with_sensor_error
 from ocean_gapfill.methods.propagation import propagated, simulated
 from ocean_gapfill.record import read_record
-from ocean_gapfill.record.loose import as_dataset
 
 APPROACHES = ("mse", "propagation", "monte_carlo")
 

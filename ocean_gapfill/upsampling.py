@@ -8,26 +8,26 @@ import numpy as np
 import xarray as xr
 from scipy.special import ndtri
 
+from ocean_gapfill.cf.clock import Clock
+from ocean_gapfill.cf.inputs import as_dataset
+from ocean_gapfill.cf.limits import MOST_ROWS, MOST_VALUES
+from ocean_gapfill.cf.rows import with_rows
+from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Fill, Floats
 from ocean_gapfill.core.progress import track
+from ocean_gapfill.ensemble.prediction import arc
 from ocean_gapfill.methods import resolve
 from ocean_gapfill.methods.bridge import Bridge
 from ocean_gapfill.methods.lepot import with_sensor_error
 from ocean_gapfill.methods.phaspasto import PhaSpaSto
 from ocean_gapfill.methods.refinement import Refined, refine
 from ocean_gapfill.model import check_fill_options, check_seed
-from ocean_gapfill.physics.channels import FEWEST_OBSERVATIONS, angle_of, angle_variance
 from ocean_gapfill.physics.constraints import Constraints
 from ocean_gapfill.physics.ties import find_ties
 from ocean_gapfill.record import read_record
-from ocean_gapfill.record.clock import Clock
-from ocean_gapfill.record.limits import MOST_ROWS, MOST_VALUES
-from ocean_gapfill.record.loose import as_dataset
 from ocean_gapfill.record.panels import Sheet
-from ocean_gapfill.record.rows import with_rows
-from ocean_gapfill.record.settings import Settings
-from ocean_gapfill.validation.prediction import arc
+from ocean_gapfill.transforms.channels import FEWEST_OBSERVATIONS, angle_of, angle_variance
 
 MOST_POINTS_BETWEEN = 10_000
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ocean_gapfill.core.errors import InputError
 
 if TYPE_CHECKING:
-    from ocean_gapfill.record.settings import Settings
+    from ocean_gapfill.cf.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class SettingsFile:
 
 def read_settings(path: Path | None, day_first: bool | None) -> SettingsFile:
     """`day_first` comes from the command line, and wins over the file."""
-    from ocean_gapfill.record.settings import Settings
+    from ocean_gapfill.cf.settings import Settings
 
     order = {} if day_first is None else {"day_first": day_first}
     try:

@@ -53,6 +53,8 @@ class Series:
     upper: float = np.inf
     sensor_error: float | None = None  # standard deviation of one reading
     predictor_only: bool = False  # it informs the others, and its own gaps are not wanted
+    exogenous: bool = False  # a predictor from outside the record, such as a reanalysis
+    depth: float | None = None  # metres below the surface, where the variable has several levels
 
 
 @dataclass(frozen=True)

@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ocean_gapfill.cf.axes import time_axes
+from ocean_gapfill.cf.clock import Clock
+from ocean_gapfill.cf.decoding import VALID
+from ocean_gapfill.cf.layouts import orthogonal
+from ocean_gapfill.cf.places import place_values
+from ocean_gapfill.cf.providers import CREDIT_ATTRIBUTES
+from ocean_gapfill.cf.quality import flags_by_variable
+from ocean_gapfill.cf.repeats import DISAGREEING, UNDATED, in_order
+from ocean_gapfill.cf.roles import text
+from ocean_gapfill.cf.rows import is_blank, parallel_dims, rebuilt, take
+from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.cf.units import same_units
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files.sites import Source
 from ocean_gapfill.files.text.ndbc import MODERN_NAMES
-from ocean_gapfill.record.axes import time_axes
-from ocean_gapfill.record.clock import Clock
-from ocean_gapfill.record.decoding import VALID
-from ocean_gapfill.record.layouts import orthogonal
-from ocean_gapfill.record.places import place_values
-from ocean_gapfill.record.providers import CREDIT_ATTRIBUTES
-from ocean_gapfill.record.quality import flags_by_variable
-from ocean_gapfill.record.repeats import DISAGREEING, UNDATED, in_order
-from ocean_gapfill.record.roles import text
-from ocean_gapfill.record.rows import is_blank, parallel_dims, rebuilt, take
-from ocean_gapfill.record.schedule import nearest
-from ocean_gapfill.record.settings import Settings
-from ocean_gapfill.record.units import same_units
+from ocean_gapfill.sampling.schedule import nearest
 
 
 def prepared(records: dict[Path, xr.Dataset], settings: Settings) -> list[Source]:

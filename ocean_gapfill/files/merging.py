@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from ocean_gapfill.cf.clock import Clock
+from ocean_gapfill.cf.quality import flags_by_variable
+from ocean_gapfill.cf.roles import COMPANIONS, text
+from ocean_gapfill.cf.rows import rebuilt, renamed, with_rows
+from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files.joining import combined_attributes, join, prepared
 from ocean_gapfill.files.sites import Source, continues, is_elsewhere
-from ocean_gapfill.record.clock import Clock
-from ocean_gapfill.record.quality import flags_by_variable
-from ocean_gapfill.record.rates import usual_step
-from ocean_gapfill.record.roles import COMPANIONS, text
-from ocean_gapfill.record.rows import rebuilt, renamed, with_rows
-from ocean_gapfill.record.schedule import nearest
-from ocean_gapfill.record.settings import Settings
+from ocean_gapfill.sampling.rates import usual_step
+from ocean_gapfill.sampling.schedule import nearest
 
 
 def merge(records: dict[Path, xr.Dataset], settings: Settings) -> xr.Dataset:

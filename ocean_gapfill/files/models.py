@@ -22,6 +22,17 @@ from ocean_gapfill.files.atomic import whole_file
 
 FORMAT_VERSION = 1
 _PACKAGE = "ocean_gapfill."
+_MOVED = {
+    "ocean_gapfill.methods.anomalies": "ocean_gapfill.transforms.anomalies",
+    "ocean_gapfill.methods.cycles": "ocean_gapfill.transforms.cycles",
+    "ocean_gapfill.methods.daylight": "ocean_gapfill.transforms.daylight",
+    "ocean_gapfill.physics.channels": "ocean_gapfill.transforms.channels",
+    "ocean_gapfill.validation.blend": "ocean_gapfill.ensemble.blend",
+    "ocean_gapfill.validation.calibration": "ocean_gapfill.ensemble.calibration",
+    "ocean_gapfill.validation.committee": "ocean_gapfill.ensemble.committee",
+    "ocean_gapfill.validation.context": "ocean_gapfill.ensemble.context",
+    "ocean_gapfill.validation.ensemble": "ocean_gapfill.ensemble.ensemble",
+}
 _COLLECTIONS = {"tuple": tuple, "list": list, "frozenset": frozenset}
 
 
@@ -119,6 +130,7 @@ def _build(node: Any, stores: dict[str, np.ndarray]) -> Any:
 
 
 def _own_class(module: str, name: str) -> Any:
+    module = _MOVED.get(module, module)
     # Importing `__main__` would run the command.
     kind = getattr(import_module(module), name) if module.startswith(_PACKAGE) and "__" not in module else None
     if not _is_ours(kind):

@@ -6,10 +6,10 @@ from pathlib import Path
 import netCDF4
 import xarray as xr
 
+from ocean_gapfill.cf.normal_form import tidy
+from ocean_gapfill.cf.rows import rebuilt, renamed
+from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.record.rows import rebuilt, renamed
-from ocean_gapfill.record.settings import Settings
-from ocean_gapfill.record.tidying import tidy
 
 SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 _DAMAGED = "It is a NetCDF file that is truncated or damaged. Download or copy it again."

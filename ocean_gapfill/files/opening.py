@@ -9,14 +9,14 @@ from pathlib import Path
 
 import xarray as xr
 
+from ocean_gapfill.cf.clock import is_dates
+from ocean_gapfill.cf.normal_form import tidy
+from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files.merging import merge
 from ocean_gapfill.files.netcdf import SIGNATURES, read_netcdf
 from ocean_gapfill.files.text import read_text
-from ocean_gapfill.record.clock import is_dates
 from ocean_gapfill.record.record import checked_settings
-from ocean_gapfill.record.settings import Settings
-from ocean_gapfill.record.tidying import tidy
 
 MOST_UNZIPPED_BYTES = 1_000_000_000
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from ocean_gapfill.record.axes import time_axes
-from ocean_gapfill.record.clock import Clock
-from ocean_gapfill.record.places import as_columns, site_coordinate
-from ocean_gapfill.record.providers import STATION_ATTRIBUTES
-from ocean_gapfill.record.roles import is_level, is_station, measurements
-from ocean_gapfill.record.schedule import nearest
-from ocean_gapfill.record.settings import Settings
+from ocean_gapfill.cf.axes import time_axes
+from ocean_gapfill.cf.clock import Clock
+from ocean_gapfill.cf.places import as_columns, site_coordinate
+from ocean_gapfill.cf.providers import STATION_ATTRIBUTES
+from ocean_gapfill.cf.roles import is_level, is_station, measurements
+from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.sampling.schedule import nearest
 
 WATCH_CIRCLE = 0.15  # degrees: a deep mooring swings, and is laid again, within some 15 km
 SAME_STATION = 1.0  # degrees: a station keeps its name when it is moved

@@ -11,15 +11,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ocean_gapfill.cf.clock import is_dates
+from ocean_gapfill.cf.layouts import orthogonal
+from ocean_gapfill.cf.quantities import numbers_in
+from ocean_gapfill.cf.roles import bounds_of
+from ocean_gapfill.cf.rows import renamed
+from ocean_gapfill.cf.stamps import STORAGE
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files.atomic import check_writable, whole_file
 from ocean_gapfill.files.text import write_csv
-from ocean_gapfill.record.clock import is_dates
-from ocean_gapfill.record.layouts import orthogonal
-from ocean_gapfill.record.quantities import numbers_in
-from ocean_gapfill.record.roles import bounds_of
-from ocean_gapfill.record.rows import renamed
-from ocean_gapfill.record.stamps import STORAGE
 
 NETCDF_EXTENSIONS = (".nc", ".nc4", ".cdf", ".netcdf")
 _KEPT = ("coordinates", "grid_mapping", "bounds", "char_dim_name")

@@ -7,9 +7,9 @@ import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Integers, Panel
 from ocean_gapfill.methods.bridge import Bridge, FittedBridge
-from ocean_gapfill.methods.cycles import Cycles, fit_cycles
 from ocean_gapfill.methods.lepot import FittedNeighbours
 from ocean_gapfill.methods.protocol import Estimate
+from ocean_gapfill.transforms.cycles import Cycles, fit_cycles
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ import numpy as np
 from ocean_gapfill.core.panel import Floats, Integers, Panel
 from ocean_gapfill.core.runs import usual_spacing
 from ocean_gapfill.methods.bridge import Bridge, FittedBridge
-from ocean_gapfill.methods.cycles import Cycles, fit_cycles
 from ocean_gapfill.methods.protocol import Estimate
+from ocean_gapfill.transforms.cycles import Cycles, fit_cycles
 
 NEIGHBOURS = 12
 DERIVATIVES = (0, 1, 2, 3, 4, 6)

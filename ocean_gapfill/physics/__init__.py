@@ -1,1 +1,1 @@
-"""What is physically possible: outliers, directions, bounds and ties between variables."""
+"""What is physically possible: bounds, and ties between variables."""

@@ -6,9 +6,9 @@ import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Mask, Panel, Quantity
 from ocean_gapfill.core.runs import runs
-from ocean_gapfill.methods.daylight import Daylight, fit_daylight
-from ocean_gapfill.physics.channels import joined
 from ocean_gapfill.physics.ties import Density, Order, Tie, find_ties
+from ocean_gapfill.transforms.channels import joined
+from ocean_gapfill.transforms.daylight import Daylight, fit_daylight
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,10 @@ class Constraints:
         suns = ((column, fit_daylight(panel, column)) for column in range(len(panel.series)))
         rains = (column for column, series in enumerate(panel.series) if series.quantity is Quantity.RAIN)
         return cls(find_ties(panel), tuple((column, sun) for column, sun in suns if sun), tuple(rains))
+
+    def reconcile(self, panel: Panel, values: Floats, errors: Floats) -> None:
+        """Bring the estimates among `values`, and their standard `errors`, in line with the physics, in place."""
+        self.enforce(panel, values)
 
     def enforce(self, panel: Panel, values: Floats) -> None:
         """Change the estimates among `values` in place. The observations among them stay."""

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ocean_gapfill.cf.fill_flags import ESTIMATED, OBSERVED, FillFlag
+from ocean_gapfill.cf.roles import is_level, text
+from ocean_gapfill.cf.series import each_series
+from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.cf.units import family
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats, Mask
 from ocean_gapfill.record import read_record
-from ocean_gapfill.record.fill_flags import ESTIMATED, OBSERVED, FillFlag
-from ocean_gapfill.record.roles import is_level, text
-from ocean_gapfill.record.series import each_series
-from ocean_gapfill.record.settings import Settings
-from ocean_gapfill.record.units import family
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from ocean_gapfill.cf.companions import Parts
+from ocean_gapfill.cf.fill_flags import FillFlag
+from ocean_gapfill.cf.places import as_columns, from_columns
+from ocean_gapfill.cf.quality import State, given_values, set_aside
 from ocean_gapfill.core.panel import Fill, Floats
-from ocean_gapfill.record.columns import Column
-from ocean_gapfill.record.companions import Parts
-from ocean_gapfill.record.fill_flags import FillFlag
 from ocean_gapfill.record.panels import Seat
-from ocean_gapfill.record.places import as_columns, from_columns
 from ocean_gapfill.record.policy import Gaps
-from ocean_gapfill.record.quality import State, given_values, set_aside
-from ocean_gapfill.record.timeline import Timeline
+from ocean_gapfill.sampling.columns import Column
+from ocean_gapfill.sampling.timeline import Timeline
 
 
 class Request(NamedTuple):

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ocean_gapfill.cf.limits import check_grid
+from ocean_gapfill.cf.quality import State
+from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel
-from ocean_gapfill.physics.channels import angle_of
-from ocean_gapfill.record.columns import Column
-from ocean_gapfill.record.limits import check_grid
-from ocean_gapfill.record.quality import State
-from ocean_gapfill.record.schedule import Grid, Schedule
-from ocean_gapfill.record.settings import Settings
-from ocean_gapfill.record.timeline import Timeline
+from ocean_gapfill.sampling.columns import Column
+from ocean_gapfill.sampling.schedule import Grid, Schedule
+from ocean_gapfill.sampling.timeline import Timeline
+from ocean_gapfill.transforms.channels import angle_of
 
 
 class Lane(NamedTuple):

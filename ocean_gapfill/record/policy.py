@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ocean_gapfill.cf.clock import DAY
+from ocean_gapfill.cf.fill_flags import FillFlag
+from ocean_gapfill.cf.quality import State
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Quantity
-from ocean_gapfill.record.clock import DAY
-from ocean_gapfill.record.columns import Column
-from ocean_gapfill.record.fill_flags import FillFlag
-from ocean_gapfill.record.quality import State
-from ocean_gapfill.record.timeline import Timeline
+from ocean_gapfill.sampling.columns import Column
+from ocean_gapfill.sampling.timeline import Timeline
 
 LONG_DAYS, LONG_STEPS = 90, 10
 _SPEED_OF = {Quantity.WIND_DIRECTION: Quantity.WIND_SPEED, Quantity.CURRENT_DIRECTION: Quantity.CURRENT_SPEED}

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ocean_gapfill import __version__
-from ocean_gapfill.record.settings import Settings
+from ocean_gapfill.cf.settings import Settings
 
 PREFIX = "gapfill_"
 

@@ -8,23 +8,23 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ocean_gapfill.cf.axes import time_axes
+from ocean_gapfill.cf.companions import SAMPLE, with_companions
+from ocean_gapfill.cf.decoding import decode
+from ocean_gapfill.cf.layouts import Layout
+from ocean_gapfill.cf.places import site_coordinate
+from ocean_gapfill.cf.quality import check_meanings, flags_by_variable
+from ocean_gapfill.cf.repeats import in_order
+from ocean_gapfill.cf.roles import companions_of, measurements, text
+from ocean_gapfill.cf.rows import rebuilt, with_rows
+from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Fill, Panel, Series
 from ocean_gapfill.record.assembly import Request, assemble, gaps_of
-from ocean_gapfill.record.axes import time_axes
-from ocean_gapfill.record.companions import SAMPLE, with_companions
-from ocean_gapfill.record.decoding import decode
-from ocean_gapfill.record.layouts import Layout
 from ocean_gapfill.record.panels import Seat, Sheet, build_sheets
-from ocean_gapfill.record.places import site_coordinate
 from ocean_gapfill.record.policy import Gaps
 from ocean_gapfill.record.provenance import with_provenance
-from ocean_gapfill.record.quality import check_meanings, flags_by_variable
-from ocean_gapfill.record.repeats import in_order
-from ocean_gapfill.record.roles import companions_of, measurements, text
-from ocean_gapfill.record.rows import rebuilt, with_rows
-from ocean_gapfill.record.settings import Settings
-from ocean_gapfill.record.timeline import Timeline, read_timeline
+from ocean_gapfill.sampling.timeline import Timeline, read_timeline
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ocean_gapfill.record.clock import DAY, Clock
-from ocean_gapfill.record.fill_flags import ESTIMATED, OBSERVED, FillFlag
+from ocean_gapfill.cf.clock import DAY, Clock
+from ocean_gapfill.cf.fill_flags import ESTIMATED, OBSERVED, FillFlag
+from ocean_gapfill.cf.quality import deciding, flags_by_variable
+from ocean_gapfill.cf.repeats import DISAGREEING, UNDATED
+from ocean_gapfill.cf.series import each_series
 from ocean_gapfill.record.policy import LONG_DAYS
 from ocean_gapfill.record.provenance import PREFIX
-from ocean_gapfill.record.quality import deciding, flags_by_variable
-from ocean_gapfill.record.repeats import DISAGREEING, UNDATED
-from ocean_gapfill.record.series import each_series
 
 COUNTS = ("observed", "outliers", "rejected", "filled", "left")
 

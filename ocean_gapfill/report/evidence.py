@@ -9,11 +9,11 @@ import pandas as pd
 import xarray as xr
 
 from ocean_gapfill.causes import causal_graph, information_flow
+from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.runs import runs
 from ocean_gapfill.cross_validation import cross_validate, worth_filling
 from ocean_gapfill.plot.traces import Trace
-from ocean_gapfill.record.settings import Settings
 
 OURS, LINEAR, BLACKOUT = "this fill", "linear", "in a blackout"
 SHARE = 0.15

@@ -8,12 +8,12 @@ import jinja2
 import xarray as xr
 
 from ocean_gapfill import __version__, plot
+from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files.atomic import check_writable, whole_file
 from ocean_gapfill.methods import Choice, resolve
 from ocean_gapfill.model import Model
 from ocean_gapfill.plot.traces import Trace, traces
-from ocean_gapfill.record.settings import Settings
 from ocean_gapfill.record.summary import summarise
 from ocean_gapfill.report import evidence, pictures, tables, viewer, words
 from ocean_gapfill.report.paragraph import Shares, methods_paragraph, references

@@ -1,1 +1,1 @@
-"""Hidden values and what they measure: criteria, blend weights and calibrated bands."""
+"""Which known values to hide, and the criteria by which their estimates are judged."""

@@ -4,12 +4,12 @@ import os
 
 import xarray as xr
 
+from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.files.text.dataset import to_dataset
 from ocean_gapfill.files.text.ndbc import is_ndbc, read_ndbc
 from ocean_gapfill.files.text.restoring import metadata_column, restore
 from ocean_gapfill.files.text.table import read_table
 from ocean_gapfill.files.text.writing import write_csv
-from ocean_gapfill.record.settings import Settings
 
 __all__ = ["read_text", "write_csv"]
 

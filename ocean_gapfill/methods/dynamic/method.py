@@ -10,7 +10,6 @@ import numpy as np
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats, Integers, Panel
 from ocean_gapfill.core.progress import track
-from ocean_gapfill.methods.anomalies import Anomalies
 from ocean_gapfill.methods.dynamic.export import as_graph, as_pgmpy
 from ocean_gapfill.methods.dynamic.inference import Posterior
 from ocean_gapfill.methods.dynamic.learning import Learner, Networks, reach
@@ -18,6 +17,7 @@ from ocean_gapfill.methods.dynamic.stretches import Stretch, excerpt, stretches
 from ocean_gapfill.methods.dynamic.structure import kindred_groups
 from ocean_gapfill.methods.dynamic.windows import LONGEST_MEMORY, Windows
 from ocean_gapfill.methods.protocol import Estimate
+from ocean_gapfill.transforms.anomalies import Anomalies
 
 MEAN_TOLERANCE, DRAW_TOLERANCE = 0.02, 0.05  # in posterior standard deviations
 

@@ -11,11 +11,11 @@ from ocean_gapfill.causality.search import Parents, search
 from ocean_gapfill.causality.snapshots import correlation, standardised
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats, Mask, Panel
-from ocean_gapfill.methods.cycles import fit_cycles
 from ocean_gapfill.methods.ifbn.association import associated
 from ocean_gapfill.methods.ifbn.cliques import cells, eliminate, moral_graph
 from ocean_gapfill.methods.ifbn.score import BIC, MAX_CELLS
 from ocean_gapfill.methods.ifbn.states import States, encode
+from ocean_gapfill.transforms.cycles import fit_cycles
 
 _STATE_COUNTS = (3, 4, 6, 8, 12, 16)
 _FALSE_SEEDS = 0.01  # strict, for BIC would keep a false arc between two slow series

@@ -1,7 +1,7 @@
 import pytest
 
+from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.files.text import read_text
-from ocean_gapfill.record.settings import Settings
 
 
 @pytest.fixture

@@ -1,0 +1,89 @@
+"""Where each of a variable's series was measured, in words: `depth=25`, `station=46012`."""
+
+import re
+from collections.abc import Hashable
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ocean_gapfill.cf.roles import is_level, is_station, standard_name, text
+from ocean_gapfill.core.panel import Mask
+
+
+def as_columns(values: np.ndarray, variable: xr.Variable, dim: str) -> np.ndarray:
+    """An array in the variable's shape as `(time, place)`."""
+    return np.moveaxis(values, variable.dims.index(dim), 0).reshape(variable.sizes[dim], -1)
+
+
+def from_columns(columns: np.ndarray, variable: xr.Variable, dim: str) -> np.ndarray:
+    """The reverse, which leaves any leading axes as they are."""
+    axis, lead = variable.dims.index(dim), columns.ndim - 2
+    others = [size for i, size in enumerate(variable.shape) if i != axis]
+    return np.moveaxis(columns.reshape(*columns.shape[:-1], *others), lead, lead + axis)
+
+
+def labelled_columns(ds: xr.Dataset, name: str, dim: str, sampled: Mask) -> list[tuple[int, str, str]]:
+    """The column, label and place of each series; `sampled` says which cells of the columns hold anything.
+
+    Copernicus gives all variables one bare axis of levels, and each lives on some only. The others are no series.
+    """
+    across = [other for other, size in ds.variables[name].sizes.items() if other != dim and size > 1]
+    names = [[f"{other}={_spell(value)}" for value in place_values(ds, other)] for other in across]
+    places = dict(enumerate(map(",".join, product(*names))))
+    used = np.flatnonzero(sampled.any(axis=0)).tolist()
+    if used and any(other not in ds.variables and not _stations(ds, other) for other in across):
+        places = {column: place for column, place in places.items() if column in used}
+    if len(places) == 1:
+        return [(column, name, "") for column in places]
+    return [(column, f"{name}[{place}]", place) for column, place in places.items()]
+
+
+def place_values(ds: xr.Dataset, dim: Hashable) -> np.ndarray:
+    """What tells the positions along a dimension apart: its coordinate, station names, depths, or else numbers."""
+    variables = ds.variables
+    levels = [
+        each
+        for name, each in variables.items()
+        if dim in each.dims and each.dtype.kind in "fiu" and is_level(name, each)
+    ]
+    for variable in [*([variables[dim]] if dim in variables else []), *_stations(ds, dim), *levels]:
+        values = variable.values
+        if variable.ndim > 1:
+            values = pd.DataFrame(as_columns(values, variable, str(dim)).T).median().to_numpy().round(2)
+        if len(set(map(_spell, values))) == ds.sizes[dim] and not pd.isna(values).any():
+            return values
+    return np.arange(ds.sizes[dim])
+
+
+def site_coordinate(ds: xr.Dataset, axis: str) -> float | None:
+    """The record's "latitude" or "longitude", if it says one and its stations lie close together."""
+    pattern = rf"(gps_|nominal_)?({axis[:3]}|{axis})"
+    stated = [
+        variable.values
+        for name, variable in ds.variables.items()
+        if variable.dtype.kind in "fiu" and "flag" not in text(variable, "standard_name")
+        if standard_name(name, variable) == axis or re.fullmatch(pattern, str(name).lower())
+    ]
+    stated += [
+        value
+        for key, value in ds.attrs.items()
+        if re.fullmatch(rf"{pattern}|geospatial_{axis[:3]}_min", str(key).lower())
+    ]
+    for values in stated:
+        numbers = pd.to_numeric(np.ravel(values), errors="coerce").astype(float)
+        if (numbers := numbers[np.abs(numbers) <= (90 if axis == "latitude" else 360)]).size:
+            low, middle, high = np.quantile(numbers, [0.05, 0.5, 0.95])
+            return float(middle) if high - low < 5 else None
+    return None
+
+
+def _stations(ds: xr.Dataset, dim: Hashable) -> list[xr.Variable]:
+    return [each for name, each in ds.variables.items() if each.dims == (dim,) and is_station(name, each)]
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, float | np.floating):
+        return np.format_float_positional(np.float32(value), trim="-")
+    return (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip()

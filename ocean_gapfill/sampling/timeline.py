@@ -1,0 +1,105 @@
+"""One time axis with its absent rows added, and the schedule that each of its series follows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from ocean_gapfill.cf.clock import Clock
+from ocean_gapfill.cf.limits import check_strays
+from ocean_gapfill.cf.quality import Flag
+from ocean_gapfill.cf.roles import standard_name
+from ocean_gapfill.cf.settings import Settings, setting_for
+from ocean_gapfill.core.panel import Floats, Mask, Quantity
+from ocean_gapfill.sampling.columns import Column, read_columns
+from ocean_gapfill.sampling.rates import BLOCK, Eras, find_eras, lattice, usual_step
+from ocean_gapfill.sampling.schedule import Schedule, every_row, plan
+
+
+@dataclass(frozen=True)
+class Timeline:
+    dim: str
+    name: str  # of the variable that holds the stamps
+    clock: Clock
+    times: Floats
+    positions: Floats  # what the schedules count in: the times, unless each row is taken for one step
+    columns: tuple[Column, ...]
+    schedules: tuple[tuple[Schedule, tuple[Column, ...]], ...]  # predictors follow none
+
+
+def read_timeline(
+    ds: xr.Dataset, dim: str, name: str, flags: dict[str, list[Flag]], settings: Settings, regrid: bool
+) -> Timeline:
+    clock = Clock.of(stamps := ds.variables[name].values)
+    given = clock.numbers(stamps)
+    columns = [column for each in flags for column in read_columns(ds, each, dim, flags[each], given, clock, settings)]
+    targets = [i for i, column in enumerate(columns) if not column.series.predictor_only]
+    if not targets:
+        return Timeline(dim, name, clock, given, given, tuple(columns), ())
+    if not regrid:
+        rows = np.arange(len(given), dtype=float)
+        followers = tuple(columns[i] for i in targets)
+        return Timeline(dim, name, clock, given, rows, tuple(columns), ((every_row(rows, 1.0), followers),))
+    times, plans = _Planner(ds, given, clock, columns, settings).plan(targets)
+    if len(times) > len(given):
+        is_given = np.isin(times, given, assume_unique=True)
+        columns = [column.moved_to(is_given) for column in columns]
+    schedules = tuple((schedule, tuple(columns[i] for i in followers)) for schedule, followers in plans)
+    return Timeline(dim, name, clock, times, times, tuple(columns), schedules)
+
+
+class _Planner:
+    """A series follows the rows, unless its own stamps show a slower rate or another phase."""
+
+    def __init__(self, ds: xr.Dataset, rows: Floats, clock: Clock, columns: list[Column], settings: Settings) -> None:
+        self.ds, self.rows, self.clock, self.columns, self.settings = ds, rows, clock, columns, settings
+        self.eras = find_eras(rows, clock) or Eras.single(usual_step(rows, clock))
+        check_strays(rows, self.eras.steps.max(), clock)
+        self.shared = plan(rows, self.eras, rows, clock, len(columns))
+        self.off_schedule = ~np.isin(rows, self.shared.slots, assume_unique=True)
+        self.unused = ~np.any([column.sampled for column in columns], axis=0)
+
+    def plan(self, targets: list[int]) -> tuple[Floats, list[tuple[Schedule, list[int]]]]:
+        own = {i: eras for i in targets if (eras := self._own_eras(self.columns[i])) is not None}
+        followers = [i for i in targets if i not in own]
+        rows, plans = self.rows, []
+        if any(self.columns[i].sampled.any() for i in followers) or not own:
+            rows, plans = np.union1d(rows, self.shared.slots), [(self.shared, followers)]
+        for i in sorted(own, key=lambda i: own[i].steps.min()):  # the slower ones use the rows of the faster
+            schedule = plan(self.rows[self.columns[i].sampled], own[i], rows, self.clock, len(self.columns))
+            rows = np.union1d(rows, schedule.slots)
+            plans.append((schedule, [i] if plans else [i, *followers]))
+        return rows, plans
+
+    def _own_eras(self, column: Column) -> Eras | None:
+        series, sampled = column.series, column.sampled
+        step = setting_for(self.settings.steps, series.label, series.variable)
+        if step is not None and sampled.any():
+            return Eras.single(self.clock.duration(step, f"The step of {series.label}"))
+        if not self.clock.in_seconds or sampled.all():
+            return None
+        times = self.rows[sampled]
+        eras = find_eras(times, self.clock) or lattice(times, 0.3 * self.eras.steps.min(), self.clock)
+        if eras is None:
+            return None
+        eras = eras.without_lapses(times)
+        slower = eras.step_at(times) > 1.2 * self.eras.step_at(times)
+        if slower.sum() > min(BLOCK / 2, len(times) / 10):
+            is_own = self._is_waves(column) or not self._skips_unused_rows(sampled, slower, eras)
+        else:
+            is_own = max(self.off_schedule.mean(), self.off_schedule[sampled].mean()) > 0.1
+        return eras.no_faster_than(self.eras) if is_own else None
+
+    def _skips_unused_rows(self, sampled: Mask, slower: Mask, eras: Eras) -> bool:
+        """Rows in which nothing at all was measured are there to be filled, however regularly they come."""
+        rows = np.flatnonzero(sampled)
+        regular = slower[1:] & (np.diff(self.rows[rows]) < 1.5 * eras.step_at(self.rows[rows[1:]]))
+        unused = np.diff(np.cumsum(self.unused)[rows])[regular].sum()
+        return bool(unused > (np.diff(rows) - 1)[regular].sum() / 2)
+
+    def _is_waves(self, column: Column) -> bool:
+        """A sea state takes some twenty minutes to measure, so its empty rows are no gaps even if it stands alone."""
+        name = column.series.variable
+        is_wave = column.series.quantity in (Quantity.WAVE_HEIGHT, Quantity.WAVE_PERIOD)
+        is_wave |= "_wave_" in standard_name(name, self.ds.variables[name])
+        return is_wave and self.eras.steps.min() < 1200

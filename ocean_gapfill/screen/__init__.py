@@ -1,0 +1,1 @@
+"""Readings that carry no flag but cannot be trusted."""
