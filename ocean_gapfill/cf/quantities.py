@@ -102,7 +102,8 @@ def describe(name: str, variable: xr.Variable, observed: Floats) -> Series:
     circular = kind.families == ANGLE or (kind is _UNKNOWN and whole_circle)
     valid = valid_range(variable)
     bounds = ANY if circular else (max(lower, valid[0]), min(upper, valid[1]))
-    return Series(name, name, "", units, kind.quantity, bool(circular), *bounds, _sensor_error(variable))
+    series = Series(name, name, "", units, kind.quantity, bool(circular), *bounds, _sensor_error(variable))
+    return replace(series, instrument=text(variable, "instrument"))
 
 
 def with_settings(series: Series, settings: Settings) -> Series:
@@ -121,6 +122,8 @@ def with_settings(series: Series, settings: Settings) -> Series:
         upper=np.inf if upper is None else float(upper),
         sensor_error=setting_for(settings.sensor_error, *names, series.sensor_error),
         predictor_only=bool(set(names) & set(settings.predictors)),
+        depth=setting_for(settings.depths, *names, series.depth),
+        running_total=series.running_total or bool(set(names) & set(settings.running_totals)),
     )
 
 

@@ -54,7 +54,9 @@ class Series:
     sensor_error: float | None = None  # standard deviation of one reading
     predictor_only: bool = False  # it informs the others, and its own gaps are not wanted
     exogenous: bool = False  # a predictor from outside the record, such as a reanalysis
-    depth: float | None = None  # metres below the surface, where the variable has several levels
+    depth: float | None = None  # metres below the surface, where it is known; a height above it is negative
+    instrument: str = ""  # as the file names it, if it does
+    running_total: bool = False  # it adds up, and falls only where it is reset
 
 
 @dataclass(frozen=True)

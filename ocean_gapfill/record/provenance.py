@@ -19,7 +19,7 @@ def with_provenance(attrs: Mapping[Hashable, Any], choices: Mapping[str, Any], s
     stated = {name: _storable(value) for name, value in choices.items() if value is not None}
     options = ", ".join(f"{name}={value}" for name, value in stated.items() if name != "options")
     line = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ} ocean_gapfill {__version__}: filled gaps ({options})"
-    stated |= {"version": __version__, "settings": json.dumps(settings.given(), default=_plain)}
+    stated |= {"version": __version__, "settings": json.dumps(settings.given())}
     kept = {key: value for key, value in attrs.items() if not str(key).startswith(PREFIX)}
     history = "\n".join([*map(str, np.ravel(attrs.get("history", []))), line]).lstrip()
     kept.setdefault("Conventions", "CF-1.11")
@@ -30,7 +30,3 @@ def _storable(value: Any) -> Any:
     if isinstance(value, timedelta | np.timedelta64):
         return str(pd.Timedelta(value))
     return str(value).lower() if isinstance(value, bool) else value
-
-
-def _plain(value: Any) -> Any:
-    return dict(value) if isinstance(value, Mapping) else float(value) if isinstance(value, np.floating) else str(value)

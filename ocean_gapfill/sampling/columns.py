@@ -6,12 +6,12 @@ import numpy as np
 import xarray as xr
 
 from ocean_gapfill.cf.clock import Clock
+from ocean_gapfill.cf.depths import depths_of
 from ocean_gapfill.cf.places import as_columns, labelled_columns
 from ocean_gapfill.cf.quality import Flag, State, States, judge
 from ocean_gapfill.cf.quantities import describe, with_settings
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.units import family
-from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats, Mask, Series
 
 
@@ -55,20 +55,18 @@ def read_columns(
     values, states = (as_columns(each, variable, dim) for each in (variable.values, judge(ds, name, flags, settings)))
     states = np.asfortranarray(states)
     places = labelled_columns(ds, name, dim, states != State.EMPTY)
-    for start, end, *names in settings.bad_periods:
-        first, last = clock.period(start)[0], clock.period(end)[1]
-        if first > last:
-            raise InputError(f"The bad period from {start} to {end} ends before it starts. Put the earlier time first.")
-        slack = 1e-3 * clock.in_seconds  # 10:00 may be stored as 09:59:59.9999
-        during = (times >= first - slack) & (times <= last + slack)
+    for period in settings.bad_periods:
+        during = period.covers(times, clock)
         for index, label, _ in places:
-            if not names or name in names or label in names:
+            if period.applies_to(label, name):
                 states[during & (states[:, index] != State.EMPTY), index] = State.REJECTED
     observed = values[states == State.GOOD]
     described = describe(name, variable, observed)
+    depths = depths_of(ds, name, dim)
     columns = []
     for index, label, place in places:
-        series = with_settings(replace(described, label=label, place=place), settings)
+        depth = None if np.isnan(depths[index]) else float(depths[index])
+        series = with_settings(replace(described, label=label, place=place, depth=depth), settings)
         signed = series.circular and _is_signed(observed, np.pi if family(series.units) == "radian" else 180)
         if label not in settings.ignore:
             columns.append(Column(series, index, values[:, index], states[:, index], signed))

@@ -1,0 +1,79 @@
+"""How deep each series was measured, in metres down. A height above the surface is negative."""
+
+import re
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ocean_gapfill.cf.roles import is_flag, is_level, standard_name, text, words
+from ocean_gapfill.core.panel import Floats
+
+# A decibar of sea water is a metre to within 2%, which is close enough to tell which levels are near each other.
+_METRES = {"cm": 0.01, "ft": 0.3048, "feet": 0.3048, "km": 1000.0}
+_DEPTH_ATTRIBUTES = ("sensor_depth", "instrument_depth", "nominal_depth", "instrument_nominal_depth", "depth")
+_HEIGHT_ATTRIBUTES = ("sensor_height", "instrument_height", "height")
+_LENGTH = r"(-?\d+(?:\.\d+)?)[ _]?(m|cm|ft|dbar|met(?:er|re)s?)"
+_IN_AIR = r"(^|_)(air|wind|gust|wspd|wdir|ws|wd|rh|humidity|dew\w*|height|agl|asl)(_|$)"
+
+
+def depths_of(ds: xr.Dataset, name: str, dim: str) -> Floats:
+    """The depth of each of a variable's columns, in the order of `as_columns`. NaN where nothing says it."""
+    variable = ds.variables[name]
+    across = {other: size for other, size in variable.sizes.items() if other != dim}
+    levels = [
+        _metres_down(key, level, dim)
+        for key, level in ds.variables.items()
+        if key != name and set(level.dims) <= set(variable.dims) and _is_vertical(key, level, dim)
+    ]
+    # A level along one of the variable's own axes is surely its own. One for the whole file yields to its own word.
+    along_its_axes = [level for level in levels if level.ndim]
+    if along_its_axes:
+        most_distinct = max(along_its_axes, key=lambda level: np.unique(level.values).size)
+        return most_distinct.set_dims(across).values.ravel()
+    depth = _stated_depth(name, variable)
+    if depth is None:
+        depth = float(levels[0].values) if len(levels) == 1 and not _is_in_air(name, variable) else np.nan
+    return np.full(int(np.prod(list(across.values()))), depth)
+
+
+def _is_vertical(name: Hashable, variable: xr.Variable, time: str) -> bool:
+    if variable.dtype.kind not in "fiu" or is_flag(name, variable):
+        return False
+    is_pressure_axis = time not in variable.dims and text(variable, "units").lower().startswith(("dbar", "decibar"))
+    is_named_axis = variable.dims == (name,) and words(name) in ("z", "height")
+    return is_level(name, variable) or is_pressure_axis or is_named_axis
+
+
+def _metres_down(name: Hashable, level: xr.Variable, time: str) -> xr.Variable:
+    """A level that moves with time, as on a mooring that is blown over, counts at its median."""
+    values = level.values.astype(float) * _METRES.get(text(level, "units").lower(), 1.0)
+    dims = [dim for dim in level.dims if dim != time]
+    if time in level.dims:
+        by_time = np.moveaxis(values, level.dims.index(time), 0)
+        values = pd.DataFrame(by_time.reshape(len(by_time), -1)).median().to_numpy().reshape(by_time.shape[1:])
+    direction = text(level, "positive").lower()
+    if not direction:
+        called_height = re.search("height|altitude", f"{words(name)} {standard_name(name, level)}")
+        direction = "up" if called_height or not (values > 0).any() else "down"
+    return xr.Variable(dims, 0.0 - values if direction == "up" else values)
+
+
+def _stated_depth(name: str, variable: xr.Variable) -> float | None:
+    """From an attribute such as `sensor_depth`, or from a name such as `Temp 25 m` or `wind_10m`."""
+    for key in (*_DEPTH_ATTRIBUTES, *_HEIGHT_ATTRIBUTES):
+        if stated := re.fullmatch(rf"{_LENGTH}?", text(variable, key)):
+            metres = float(stated[1]) * _METRES.get(stated[2], 1.0)
+            return metres if key in _DEPTH_ATTRIBUTES else 0.0 - metres
+    for title in (name, text(variable, "long_name")):
+        lengths = re.findall(rf"(?<![\d.]){_LENGTH}(?![a-z/\d]|[ _]s)", title.lower())
+        if len(lengths) == 1:
+            metres = abs(float(lengths[0][0])) * _METRES.get(lengths[0][1], 1.0)
+            return 0.0 - metres if _is_in_air(name, variable) else metres
+    return None
+
+
+def _is_in_air(name: str, variable: xr.Variable) -> bool:
+    titles = (name, standard_name(name, variable), text(variable, "long_name"))
+    return any(re.search(_IN_AIR, words(title)) for title in titles)
