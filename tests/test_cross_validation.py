@@ -4,8 +4,7 @@ import pytest
 import xarray as xr
 
 import ocean_gapfill as og
-from ocean_gapfill.cross_validation import worth_filling
-from ocean_gapfill.validation import trials
+from ocean_gapfill.cross_validation import comparison, worth_filling
 
 
 def record(rows=1500, **series):
@@ -23,8 +22,8 @@ def red_noise(rows=1500, memory=0.9, seed=0):
 @pytest.fixture
 def masks(monkeypatch):
     """What each round hid."""
-    seen, hide = [], trials.Plan.hide
-    monkeypatch.setattr(trials.Plan, "hide", lambda *arguments: seen.append(hide(*arguments)) or seen[-1])
+    seen, hide = [], comparison.Plan.hide
+    monkeypatch.setattr(comparison.Plan, "hide", lambda *arguments: seen.append(hide(*arguments)) or seen[-1])
     return seen
 
 

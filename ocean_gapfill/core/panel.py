@@ -39,6 +39,10 @@ class Quantity(StrEnum):
     SUNLIGHT = auto()
 
 
+# A direction means nothing where its speed is zero.
+SPEED_OF = {Quantity.WIND_DIRECTION: Quantity.WIND_SPEED, Quantity.CURRENT_DIRECTION: Quantity.CURRENT_SPEED}
+
+
 @dataclass(frozen=True)
 class Series:
     """What is known of one column, apart from its values."""

@@ -15,7 +15,7 @@ from ocean_gapfill.cross_validation.comparison import PATTERNS, Plan, run_trials
 from ocean_gapfill.ensemble.committee import CLIMATOLOGY
 from ocean_gapfill.methods import resolve
 from ocean_gapfill.methods.protocol import Method
-from ocean_gapfill.physics.ties import tied_groups
+from ocean_gapfill.physics.instruments import instruments
 from ocean_gapfill.record import read_record
 from ocean_gapfill.record.panels import Sheet
 from ocean_gapfill.validation.hiding import doubling_lengths
@@ -78,7 +78,7 @@ def cross_validate(
         panel = sheet.panel
         scored = wanted & {series.label for series in panel.series if not series.predictor_only}
         # What is only ever a predictor, such as a reanalysis, does not fail with the buoy.
-        groups = [group for group in tied_groups(panel) if measured & {panel.labels[column] for column in group}]
+        groups = [group for group in instruments(panel) if measured & {panel.labels[column] for column in group}]
         asked = _ladder(sheet, share) if lengths is None else lengths
         steps = tuple(sorted({_in_steps(length, sheet) for length in asked})) if pattern in IN_LENGTHS else ()
         plan = Plan(pattern, steps, share, repeats, level, by_length, seed)

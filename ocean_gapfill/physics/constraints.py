@@ -1,11 +1,10 @@
-"""What is certain whatever a method says: bounds, dark nights, dry spells and ties."""
+"""What is certain whatever a method says: bounds, dark nights and ties."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Mask, Panel, Quantity
-from ocean_gapfill.core.runs import runs
 from ocean_gapfill.physics.ties import Density, Order, Tie, find_ties
 from ocean_gapfill.transforms.channels import joined
 from ocean_gapfill.transforms.daylight import Daylight, fit_daylight
@@ -36,8 +35,6 @@ class Constraints:
             night = sun.night(panel)
             rows = night & free[:, column]
             values[rows, column] = _dark_level(panel.values[:, column], night, sun)[rows]
-        for column in self.rains:
-            values[_dry_spells(panel.values[:, column]), column] = 0
         _clip(panel, values, free)
         for tie in self.ties:
             tie.enforce(values, free)
@@ -81,19 +78,3 @@ def _dark_level(observed: Floats, night: Mask, sun: Daylight) -> Floats:
     if np.isnan(readings).all():
         return np.full(len(observed), sun.dark)
     return joined(readings).clip(*np.nanquantile(readings, [0.1, 0.8]))
-
-
-def _dry_spells(rain: Floats) -> Mask:
-    """Gaps with dry weather on both sides, that was seen to last at least as long as they do."""
-    missing = np.isnan(rain)
-    spell = np.zeros(len(rain), bool)
-    if missing.all():
-        return spell
-    trace = 0.01 * np.nanquantile(rain, 0.99)  # a gauge's own noise
-    seen = np.r_[0, np.cumsum(~missing)]
-    dry_starts, dry_stops = runs(missing | (rain <= max(trace, 0)))
-    starts, stops = runs(missing)
-    within = np.searchsorted(dry_starts, starts, side="right") - 1
-    before, after = seen[starts] - seen[dry_starts[within]], seen[dry_stops[within]] - seen[stops]
-    spell[missing] = np.repeat((np.minimum(before, after) > 0) & (before + after >= stops - starts), stops - starts)
-    return spell

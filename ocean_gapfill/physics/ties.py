@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-import networkx as nx
 import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Mask, Panel, Quantity
@@ -109,27 +108,16 @@ def find_ties(panel: Panel) -> tuple[Tie, ...]:
     return (*_vectors(panel), *_densities(panel), *_orders(panel))
 
 
-def tied_groups(panel: Panel) -> list[tuple[int, ...]]:
-    """A partition of the columns, in which those that give each other away stand together."""
-    graph = nx.empty_graph(len(panel.series))
-    for columns in [tie.columns for tie in _vectors(panel)] + [tie.columns for tie in _densities(panel)]:
-        nx.add_path(graph, columns)
-    for kinds in ((*_VECTORS[0], Q.WIND_GUST), _VECTORS[1]):  # one instrument measures them all
-        for place in dict.fromkeys(series.place for series in panel.series):
-            nx.add_path(graph, [i for i, s in enumerate(panel.series) if s.quantity in kinds and s.place == place])
-    for columns in _together(panel, Q.AIR_TEMPERATURE, Q.DEW_POINT, Q.HUMIDITY):
-        nx.add_path(graph, columns)
-    graph.add_edges_from(_copies(panel.values))
-    return sorted(tuple(sorted(group)) for group in nx.connected_components(graph))
-
-
 def _set(values: Floats, free: Mask, column: int, derived: Floats) -> None:
     values[:, column] = np.where(free[:, column] & np.isfinite(derived), derived, values[:, column])
 
 
 def _together(panel: Panel, *quantities: Quantity) -> Iterator[tuple[int, ...]]:
     """Columns of these quantities that may be measured at one place."""
-    kinds = [[i for i, series in enumerate(panel.series) if series.quantity is quantity] for quantity in quantities]
+    kinds = [
+        [i for i, series in enumerate(panel.series) if series.quantity is quantity and not series.exogenous]
+        for quantity in quantities
+    ]
     for place in dict.fromkeys(panel.series[i].place for kind in kinds for i in kind):
         # A series without a place, such as the surface temperature, may go with any.
         near = [[i for i in kind if panel.series[i].place in (place, "")] for kind in kinds]
@@ -178,12 +166,3 @@ def _densities(panel: Panel) -> list[Density]:
             if abs(slope) < 0.02 and misfit < min(0.06 * rows[2].std(), 0.012):
                 found.append(Density(columns, kelvin, float(offset), float(slope), float(misfit)))
     return list({tie.columns[2]: tie for tie in sorted(found, key=lambda tie: -tie.misfit)}.values())
-
-
-def _copies(values: Floats) -> list[tuple[int, int]]:
-    """Pairs whose changes are the same but for units: one reading, stored twice."""
-    change = np.diff(values[: len(values) // 2 * 2].reshape(-1, 2, values.shape[1])[:: len(values) // 8000 + 1], axis=1)
-    seen, change = np.isfinite(change[:, 0]).astype(float), np.nan_to_num(change[:, 0])
-    power = (change**2).T @ seen
-    alike = ((change.T @ change) ** 2 > 0.999 * power * power.T) & (seen.T @ seen >= FEWEST_ROWS)
-    return [(first, second) for first, second in np.argwhere(np.triu(alike, 1)).tolist()]

@@ -7,12 +7,11 @@ import numpy as np
 from ocean_gapfill.cf.clock import DAY
 from ocean_gapfill.cf.fill_flags import FillFlag
 from ocean_gapfill.cf.quality import State
-from ocean_gapfill.core.panel import Floats, Integers, Mask, Quantity
+from ocean_gapfill.core.panel import SPEED_OF, Floats, Integers, Mask
 from ocean_gapfill.sampling.columns import Column
 from ocean_gapfill.sampling.timeline import Timeline
 
 LONG_DAYS, LONG_STEPS = 90, 10
-_SPEED_OF = {Quantity.WIND_DIRECTION: Quantity.WIND_SPEED, Quantity.CURRENT_DIRECTION: Quantity.CURRENT_SPEED}
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Gaps:
 def _calm(column: Column, timeline: Timeline) -> Mask:
     """Without wind or current there is no direction to measure."""
     calm = np.zeros(len(column.states), bool)
-    if speed := _SPEED_OF.get(column.series.quantity):
+    if speed := SPEED_OF.get(column.series.quantity):
         speeds = [c for c in timeline.columns if c.series.quantity is speed and c.series.place == column.series.place]
         for each in speeds:
             calm |= each.good & (each.values == 0)
