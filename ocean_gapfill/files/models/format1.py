@@ -1,0 +1,89 @@
+"""Model format 1, which version 0.1.0 wrote, read as a tagged tree of today's schema.
+
+Format 1 names the Python classes of that version. This is the only module that knows those names, and it knows none of
+today's classes. The numbers here are what version 0.1.0 had in its code. They are history: never retune them.
+"""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ocean_gapfill.files.models.tree import Tagged
+
+# The tag of each class of version 0.1.0.
+_TAGS = {
+    "Anomalies": "anomalies",
+    "Blend": "blend",
+    "Calibration": "calibration",
+    "Channels": "channels",
+    "Committee": "members",
+    "Constraints": "constraints",
+    "Cycles": "cycles",
+    "Daylight": "daylight",
+    "Density": "density_tie",
+    "Dynamic": "dynamic_options",
+    "Ensemble": "ensemble",
+    "FittedBridge": "bridge",
+    "FittedClimatology": "climatology",
+    "FittedCurve": "curve",
+    "FittedDynamic": "dynamic",
+    "FittedIFBN": "ifbn",
+    "FittedKriging": "kriging",
+    "FittedNeighbours": "neighbours",
+    "FittedPhaSpaSto": "phaspasto",
+    "LaggedNetwork": "lagged_network",
+    "Matern": "matern",
+    "Model": "model",
+    "Networks": "dynamic_networks",
+    "Order": "order_tie",
+    "Part": "dynamic_part",
+    "PhaSpaSto": "phaspasto_options",
+    "Quantity": "quantity",
+    "Roughness": "roughness",
+    "Series": "series",
+    "SeriesBridge": "series_bridge",
+    "States": "states",
+    "Vector": "vector_tie",
+    "Weather": "variability",
+    "Windows": "lag_windows",
+}
+
+# By tag: the fields that format 1 lacks, each with the value that gives the behaviour of version 0.1.0.
+_ADDED: dict[str, dict[str, Any]] = {
+    "series": {"exogenous": False, "depth": None},
+}
+
+# By tag: for a change that takes more than a new field, a function from the old fields to today's node. The nodes
+# among those fields are converted already.
+_RESHAPED: dict[str, Callable[[dict[str, Any]], Any]] = {}
+
+
+def read_tree(variables: Mapping[str, np.ndarray]) -> Any:
+    def decode(node: Any) -> Any:
+        match node:
+            case {"scalar": value}:
+                return value
+            case {"store": store, "start": start, "dtype": dtype, "shape": shape, "order": order}:
+                packed = variables[store]
+                values = np.frombuffer(packed, dtype, math.prod(shape), start * packed.itemsize)
+                return values.copy().reshape(shape, order=order)
+            case {"collection": _, "items": items}:
+                return tuple(map(decode, items))
+            case {"class": class_name, "member": member}:
+                return _converted(class_name, {"name": member.lower()})
+            case {"class": class_name, "fields": fields}:
+                return _converted(class_name, {name: decode(value) for name, value in fields.items()})
+        return node
+
+    return decode(json.loads(variables["structure"].tobytes()))
+
+
+def _converted(class_name: str, fields: dict[str, Any]) -> Any:
+    if class_name not in _TAGS:
+        raise ValueError(f"{class_name!r} is no part of a model")
+    tag = _TAGS[class_name]
+    fields = _ADDED.get(tag, {}) | fields
+    return _RESHAPED[tag](fields) if tag in _RESHAPED else Tagged(tag, fields)
