@@ -20,7 +20,7 @@ from ocean_gapfill.core.progress import track
 from ocean_gapfill.model import check_seed
 from ocean_gapfill.physics.ties import Density, find_ties
 from ocean_gapfill.record import Record, read_record
-from ocean_gapfill.record.panels import Sheet
+from ocean_gapfill.record.panels import MappedPanel
 from ocean_gapfill.transforms.channels import real_channels
 from ocean_gapfill.transforms.cycles import fit_cycles
 
@@ -64,7 +64,7 @@ def information_flow(
         return _as_dataset(anomalies.survey(multivariate, step).flows(), anomalies.labels)
     longest = int(np.argmax([panel.step * len(panel.values) for panel in record.panels]))
     grid = record.panels[longest]
-    starts, length = _windows(record.sheets[longest], window, stride)
+    starts, length = _windows(record.mapped_panels[longest], window, stride)
     flows = [
         _as_dataset(anomalies.during(start, length * grid.step).survey(multivariate, step).flows(), anomalies.labels)
         for start in track((grid.times[starts] - grid.step / 2).tolist(), "Moving the window")
@@ -192,14 +192,14 @@ def _as_dataset(flows: Flows, labels: list[str]) -> xr.Dataset:
     return xr.Dataset(variables, {"source": labels, "target": labels})
 
 
-def _windows(sheet: Sheet, window: Length, stride: Length | None) -> tuple[Integers, int]:
+def _windows(mapped: MappedPanel, window: Length, stride: Length | None) -> tuple[Integers, int]:
     """The first row of each window, and its number of rows."""
-    length, rows = _steps(sheet, window, "window"), len(sheet.panel.values)
+    length, rows = _steps(mapped, window, "window"), len(mapped.panel.values)
     if not 2 * MIN_COUNT <= length <= rows:
         raise InputError(
             f"The window has {length} time steps. Give one of {2 * MIN_COUNT} steps to the record's {rows}."
         )
-    starts = np.arange(0, rows - length + 1, length // 4 if stride is None else _steps(sheet, stride, "stride"))
+    starts = np.arange(0, rows - length + 1, length // 4 if stride is None else _steps(mapped, stride, "stride"))
     if len(starts) > MOST_WINDOWS:
         raise InputError(
             f"That makes {len(starts):,} windows, over the limit of {MOST_WINDOWS:,}. Give a longer stride."
@@ -207,13 +207,13 @@ def _windows(sheet: Sheet, window: Length, stride: Length | None) -> tuple[Integ
     return starts, length
 
 
-def _steps(sheet: Sheet, length: Length, name: str) -> int:
+def _steps(mapped: MappedPanel, length: Length, name: str) -> int:
     """A bare number counts time steps."""
     if isinstance(length, Real) and not isinstance(length, np.timedelta64):
         steps = float(length)
     else:
-        clock = sheet.timeline.clock
-        steps = clock.duration(length, f"The {name}") / clock.day / sheet.panel.step
+        clock = mapped.timeline.clock
+        steps = clock.duration(length, f"The {name}") / clock.day / mapped.panel.step
     if not 1 - 1e-9 <= steps < np.inf:
         raise InputError(f"The {name} is {length!r}. Give a duration or a number that makes 1 or more time steps.")
     return round(steps)

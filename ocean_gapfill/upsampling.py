@@ -26,7 +26,7 @@ from ocean_gapfill.model import check_fill_options, check_seed
 from ocean_gapfill.physics.constraints import Constraints
 from ocean_gapfill.physics.ties import find_ties
 from ocean_gapfill.record import read_record
-from ocean_gapfill.record.panels import Sheet
+from ocean_gapfill.record.panels import MappedPanel
 from ocean_gapfill.transforms.channels import FEWEST_OBSERVATIONS, angle_of, angle_variance
 
 MOST_POINTS_BETWEEN = 10_000
@@ -59,11 +59,11 @@ def upsample(
     coarse = read_record(as_dataset(series), settings, regrid=False)
     check_fill_options(coarse, variables, None, level, 0)
     parts, ds = int(points_between) + 1, coarse.dataset
-    for sheet in coarse.sheets:
-        axis = sheet.timeline
-        ds = with_rows(ds, axis.dim, axis.name, _finer(axis.times, parts, len(sheet.panel.series), axis.clock))
+    for mapped in coarse.mapped_panels:
+        axis = mapped.timeline
+        ds = with_rows(ds, axis.dim, axis.name, _finer(axis.times, parts, len(mapped.panel.series), axis.clock))
     record = read_record(ds, settings, regrid=False)
-    fills = [_fill(sheet, parts, chosen, level, seed) for sheet in record.sheets]
+    fills = [_fill(mapped, parts, chosen, level, seed) for mapped in record.mapped_panels]
     if all(np.isnan(fill.value).all() for fill in fills):
         raise InputError(f"The record is too short to upsample. Give at least {FEWEST_OBSERVATIONS} observations.")
     provenance = {
@@ -96,14 +96,14 @@ def _finer(times: Floats, parts: int, series: int, clock: Clock) -> Floats:
     return fine
 
 
-def _fill(sheet: Sheet, parts: int, method: PhaSpaSto | Bridge, level: float, seed: int) -> Fill:
-    panel = sheet.panel
+def _fill(mapped: MappedPanel, parts: int, method: PhaSpaSto | Bridge, level: float, seed: int) -> Fill:
+    panel = mapped.panel
     value, error, vague = panel.values.copy(), np.full_like(panel.values, np.nan), np.zeros(panel.values.shape, bool)
     for i in track(range(len(panel.series)), "Upsampling"):
         series, values, missing = panel.series[i], panel.values[:, i], np.isnan(panel.values[:, i])
         if np.count_nonzero(~missing) >= FEWEST_OBSERVATIONS and not series.predictor_only:
             refined = (_refine_direction if series.circular else refine)(
-                sheet.timeline.times, values, parts, method, seed
+                mapped.timeline.times, values, parts, method, seed
             )
             value[missing, i], vague[:, i] = refined.mean[missing], refined.vague
             error[missing, i] = np.sqrt(with_sensor_error(refined.variance[missing], series.sensor_error))

@@ -17,7 +17,7 @@ from ocean_gapfill.methods import resolve
 from ocean_gapfill.methods.protocol import Method
 from ocean_gapfill.physics.instruments import instruments
 from ocean_gapfill.record import read_record
-from ocean_gapfill.record.panels import Sheet
+from ocean_gapfill.record.panels import MappedPanel
 from ocean_gapfill.validation.hiding import doubling_lengths
 
 IN_LENGTHS = ("runs", "blackouts")
@@ -74,17 +74,17 @@ def cross_validate(
     measured = {series.label for panel in record.panels for series in panel.series if not series.predictor_only}
     wanted = _wanted(record.panels, [variables] if isinstance(variables, str) else variables)
     rows = []
-    for sheet in record.sheets:
-        panel = sheet.panel
+    for mapped in record.mapped_panels:
+        panel = mapped.panel
         scored = wanted & {series.label for series in panel.series if not series.predictor_only}
         # What is only ever a predictor, such as a reanalysis, does not fail with the buoy.
         groups = [group for group in instruments(panel) if measured & {panel.labels[column] for column in group}]
-        asked = _ladder(sheet, share) if lengths is None else lengths
-        steps = tuple(sorted({_in_steps(length, sheet) for length in asked})) if pattern in IN_LENGTHS else ()
+        asked = _ladder(mapped, share) if lengths is None else lengths
+        steps = tuple(sorted({_in_steps(length, mapped) for length in asked})) if pattern in IN_LENGTHS else ()
         plan = Plan(pattern, steps, share, repeats, level, by_length, seed)
         trials = run_trials(panel, groups, competitors, plan) if scored else ()
         rows += [
-            row | {"gap_duration": _duration(row["gap_length"], sheet)} for row in trials if row["variable"] in scored
+            row | {"gap_duration": _duration(row["gap_length"], mapped)} for row in trials if row["variable"] in scored
         ]
     if not rows:
         raise InputError(
@@ -190,27 +190,27 @@ def _wanted(panels: Sequence[Panel], variables: Sequence[str] | None) -> set[str
     return {series.label for series in targets if not variables or {series.variable, series.label} & set(variables)}
 
 
-def _ladder(sheet: Sheet, share: float) -> Sequence[Any]:
+def _ladder(mapped: MappedPanel, share: float) -> Sequence[Any]:
     """Lengths that about double, as far as the record has room; round durations where time is dates."""
-    panel = sheet.panel
+    panel = mapped.panel
     doubling = doubling_lengths(share * np.isfinite(panel.values).sum(axis=0).max())
     if not panel.dated or panel.step > 1.01:
         return doubling
-    return [1, *(length for length in ROUND_DURATIONS.split() if _in_steps(length, sheet) <= 1.4 * doubling[-1])]
+    return [1, *(length for length in ROUND_DURATIONS.split() if _in_steps(length, mapped) <= 1.4 * doubling[-1])]
 
 
-def _in_steps(length: Any, sheet: Sheet) -> int:
+def _in_steps(length: Any, mapped: MappedPanel) -> int:
     """A bare number counts time steps. A duration shorter than this panel's step is one step."""
     if isinstance(length, np.timedelta64) or not (isinstance(length, Real) or str(length).isdecimal()):
-        clock = sheet.timeline.clock
-        return max(round(clock.duration(length, "A gap's length") / clock.day / sheet.panel.step), 1)
+        clock = mapped.timeline.clock
+        return max(round(clock.duration(length, "A gap's length") / clock.day / mapped.panel.step), 1)
     if not (float(length) >= 1 and float(length).is_integer()):
         raise InputError(f"A gap cannot be {length} time steps long. Give a whole number, or a duration such as '6h'.")
     return int(length)
 
 
-def _duration(length: int, sheet: Sheet) -> Any:
+def _duration(length: int, mapped: MappedPanel) -> Any:
     """From the observation before a gap to the one after."""
-    clock = sheet.timeline.clock
-    span = (length + 1) * sheet.panel.step * clock.day
+    clock = mapped.timeline.clock
+    span = (length + 1) * mapped.panel.step * clock.day
     return pd.Timedelta(seconds=round(span, 4)) if clock.in_seconds else span

@@ -11,7 +11,7 @@ from ocean_gapfill.cf.fill_flags import FillFlag
 from ocean_gapfill.cf.places import as_columns, from_columns
 from ocean_gapfill.cf.quality import State, given_values, set_aside
 from ocean_gapfill.core.panel import Fill, Floats
-from ocean_gapfill.record.panels import Seat
+from ocean_gapfill.record.panels import Target
 from ocean_gapfill.record.policy import Gaps
 from ocean_gapfill.sampling.columns import Column
 from ocean_gapfill.sampling.timeline import Timeline
@@ -24,14 +24,20 @@ class Request(NamedTuple):
     draws: int
 
 
-def gaps_of(seats: Sequence[Seat], timeline: Timeline) -> Gaps:
+def gaps_of(targets: Sequence[Target], timeline: Timeline) -> Gaps:
     """The gaps of a series, over all the rates at which it was sampled."""
-    column = seats[0].column
-    return Gaps.of(column, np.any([column.states == State.REJECTED, *(seat.gaps for seat in seats)], axis=0), timeline)
+    column = targets[0].column
+    return Gaps.of(
+        column, np.any([column.states == State.REJECTED, *(target.gaps for target in targets)], axis=0), timeline
+    )
 
 
 def assemble(
-    ds: xr.Dataset, name: str, timeline: Timeline, seats: dict[str, list[tuple[Seat, Fill | None]]], request: Request
+    ds: xr.Dataset,
+    name: str,
+    timeline: Timeline,
+    targets: dict[str, list[tuple[Target, Fill | None]]],
+    request: Request,
 ) -> Parts:
     variable, dim = ds.variables[name], timeline.dim
     given = as_columns(given_values(ds, name), variable, dim)
@@ -47,8 +53,8 @@ def assemble(
         own = Parts._make(None if part is None else part[..., column.index] for part in parts)
         if column.series.sensor_error is not None:
             own.standard_error[column.good] = column.series.sensor_error
-        if column.series.label in seats:
-            _fill(own, column, seats[column.series.label], timeline, request)
+        if column.series.label in targets:
+            _fill(own, column, targets[column.series.label], timeline, request)
         else:
             own.fill_flag[~column.held] = FillFlag.MISSING
     return Parts._make(None if part is None else from_columns(part, variable, dim) for part in parts)
@@ -67,27 +73,27 @@ def _reject(value: np.ndarray, columns: list[Column], earlier: np.ndarray | None
 
 
 def _fill(
-    parts: Parts, column: Column, seats: list[tuple[Seat, Fill | None]], timeline: Timeline, request: Request
+    parts: Parts, column: Column, targets: list[tuple[Target, Fill | None]], timeline: Timeline, request: Request
 ) -> None:
-    gaps = gaps_of([seat for seat, _ in seats], timeline)
-    fills = [(seat, fill) for seat, fill in seats if fill is not None and column.series.label in request.labels]
+    gaps = gaps_of([target for target, _ in targets], timeline)
+    fills = [(target, fill) for target, fill in targets if fill is not None and column.series.label in request.labels]
     known, climatology = np.zeros((2, len(gaps.rows)), bool)
-    for seat, fill in fills:
-        here = seat.lane.owned[gaps.rows]
-        cells = seat.lane.cells[gaps.rows[here]]
+    for target, fill in fills:
+        here = target.row_map.owned[gaps.rows]
+        cells = target.row_map.cells[gaps.rows[here]]
         known[here], climatology[here] = (
-            np.isfinite(fill.value[cells, seat.position]),
-            fill.climatology[cells, seat.position],
+            np.isfinite(fill.value[cells, target.position]),
+            fill.climatology[cells, target.position],
         )
-        if (outlier := fill.outlier[:, seat.position]).any():
-            rows = np.flatnonzero(seat.lane.owned & column.good)
-            parts.fill_flag[rows[outlier[seat.lane.cells[rows]]]] = FillFlag.OBSERVED_OUTLIER
+        if (outlier := fill.outlier[:, target.position]).any():
+            rows = np.flatnonzero(target.row_map.owned & column.good)
+            parts.fill_flag[rows[outlier[target.row_map.cells[rows]]]] = FillFlag.OBSERVED_OUTLIER
     flags = gaps.flags(known, climatology, request.max_gap, request.extrapolate, timeline.clock.in_seconds)
     parts.fill_flag[gaps.rows] = flags
     filled = gaps.rows[flags != FillFlag.MISSING]
-    for seat, fill in fills:
-        rows = filled[seat.lane.owned[filled]]
-        at = (seat.lane.cells[rows], seat.position)
+    for target, fill in fills:
+        rows = filled[target.row_map.owned[filled]]
+        at = (target.row_map.cells[rows], target.position)
         lower, upper = fill.lower[at], fill.upper[at]
         turned = upper - lower < 360  # the whole circle stays 0 to 360
         parts.value[rows] = _as_given(fill.value[at], column)

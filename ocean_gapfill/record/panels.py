@@ -16,7 +16,7 @@ from ocean_gapfill.sampling.timeline import Timeline
 from ocean_gapfill.transforms.channels import angle_of
 
 
-class Lane(NamedTuple):
+class RowMap(NamedTuple):
     """How the rows of a time axis lie in a panel, for the series of one schedule."""
 
     cells: Integers  # each row's row in the panel
@@ -25,32 +25,34 @@ class Lane(NamedTuple):
     spares: Integers  # the other rows inside the panel, least central first
 
 
-class Seat(NamedTuple):
+class Target(NamedTuple):
     """A series' place as a target in one panel."""
 
     column: Column
     position: int  # among the panel's series
-    lane: Lane
+    row_map: RowMap
     gaps: Mask  # the rows that want an estimate
 
 
 @dataclass(frozen=True)
-class Sheet:
+class MappedPanel:
     """A panel, and where its targets come from."""
 
     panel: Panel
     timeline: Timeline
-    seats: tuple[Seat, ...]
+    targets: tuple[Target, ...]
 
 
-def build_sheets(timelines: Sequence[Timeline], settings: Settings, latitude: float | None) -> tuple[Sheet, ...]:
+def build_panels(timelines: Sequence[Timeline], settings: Settings, latitude: float | None) -> tuple[MappedPanel, ...]:
     """The best observed comes first."""
-    sheets = [
-        _sheet(timeline, rate, timelines, settings, latitude) for timeline in timelines for rate in _rates(timeline)
+    mapped_panels = [
+        _panel_at(timeline, rate, timelines, settings, latitude) for timeline in timelines for rate in _rates(timeline)
     ]
-    if len(sheets) > 1:
-        sheets.sort(key=lambda sheet: -sum(int((seat.column.good & seat.lane.owned).sum()) for seat in sheet.seats))
-    return tuple(sheets)
+    if len(mapped_panels) > 1:
+        mapped_panels.sort(
+            key=lambda mapped: -sum(int((target.column.good & target.row_map.owned).sum()) for target in mapped.targets)
+        )
+    return tuple(mapped_panels)
 
 
 Rate = list[tuple[Grid, Schedule, tuple[Column, ...]]]
@@ -67,9 +69,9 @@ def _rates(timeline: Timeline) -> Iterator[Rate]:
     return iter(rates.values())
 
 
-def _sheet(
+def _panel_at(
     timeline: Timeline, rate: Rate, timelines: Sequence[Timeline], settings: Settings, latitude: float | None
-) -> Sheet:
+) -> MappedPanel:
     # Stretches at a faster rate have much to teach a slower one, so the panel spans them too.
     ends = [grid.cells(each.slots[each.eras.step_at(each.slots) <= grid.step][[0, -1]]) for grid, each, _ in rate]
     first, length = int(np.min(ends)), int(np.ptp(ends)) + 1
@@ -78,53 +80,53 @@ def _sheet(
     others = [each for each in timelines if each is timeline or (regridded and _comparable(each, timeline))]
     members = [(each, column) for each in others for column in each.columns]
     check_grid(length, len(members))
-    lanes: dict[str, Lane] = {}
+    row_maps: dict[str, RowMap] = {}
     for own, schedule, columns in rate:
-        lane = _lane(timeline.positions, own, schedule, first, length)
-        lanes |= {column.series.label: lane for column in columns}
-    values, series, seats = np.full((length, len(members)), np.nan), [], []
+        row_map = _map_rows(timeline.positions, own, schedule, first, length)
+        row_maps |= {column.series.label: row_map for column in columns}
+    values, series, targets = np.full((length, len(members)), np.nan), [], []
     for index, (source, column) in enumerate(members):
-        if column.series.label in lanes:
-            lane = lanes[column.series.label]
-            seats.append(Seat(column, index, lane, _seat(column, lane, values[:, index])))
+        if column.series.label in row_maps:
+            row_map = row_maps[column.series.label]
+            targets.append(Target(column, index, row_map, _enter_values(column, row_map, values[:, index])))
         else:
             values[:, index] = _resampled(source.positions[column.good], column, grid, length)
         error = column.series.sensor_error
         error = error if error is None else error * column.scale
-        series.append(replace(column.series, sensor_error=error, predictor_only=column.series.label not in lanes))
+        series.append(replace(column.series, sensor_error=error, predictor_only=column.series.label not in row_maps))
     starts = np.array([clock.period(when)[0] for when in settings.redeployments])
     rows = np.searchsorted(grid.centres(np.arange(length)) + 1e-3 * grid.step if regridded else timeline.times, starts)
     redeployments = tuple(sorted({int(row) for row in rows if 0 < row < length}))
     day, dated = (clock.day, clock.dated) if regridded else (1, False)
     panel = Panel(values, tuple(series), grid.centre / day, grid.step / day, dated, clock.year, latitude, redeployments)
-    return Sheet(panel, timeline, tuple(seats))
+    return MappedPanel(panel, timeline, tuple(targets))
 
 
 def _comparable(one: Timeline, other: Timeline) -> bool:
     return (one.clock.dated, one.clock.year) == (other.clock.dated, other.clock.year)
 
 
-def _lane(rows: Floats, grid: Grid, schedule: Schedule, first: int, length: int) -> Lane:
+def _map_rows(rows: Floats, grid: Grid, schedule: Schedule, first: int, length: int) -> RowMap:
     cells = grid.cells(rows) - first
     inside = (cells >= 0) & (cells < length)
     owned = inside & (schedule.eras.step_at(rows) == grid.step)
     slots = owned & schedule.due(rows)
     spares = np.flatnonzero(inside & ~slots)
     distance = np.abs(rows[spares] - grid.centres(cells[spares] + first))
-    return Lane(cells, owned, slots, spares[np.argsort(-distance, kind="stable")])
+    return RowMap(cells, owned, slots, spares[np.argsort(-distance, kind="stable")])
 
 
-def _seat(column: Column, lane: Lane, values: Floats) -> Mask:
+def _enter_values(column: Column, row_map: RowMap, values: Floats) -> Mask:
     """Put a series into its column of the panel, and say which of its rows are gaps."""
     good, held, rejected = column.good, column.held, column.states == State.REJECTED
     covered = np.zeros(len(values), bool)
-    for rows in (lane.spares, np.flatnonzero(lane.slots)):  # the last one written to a cell stands
-        covered[lane.cells[rows[held[rows]]]] = True
+    for rows in (row_map.spares, np.flatnonzero(row_map.slots)):  # the last one written to a cell stands
+        covered[row_map.cells[rows[held[rows]]]] = True
         rows = rows[good[rows]]
-        values[lane.cells[rows]] = column.values[rows].astype(float) * column.scale
-    gaps = lane.owned & rejected
-    gaps[lane.slots] |= ~covered[lane.cells[lane.slots]]
-    values[lane.cells[lane.slots & rejected]] = np.nan  # a value from another moment of the cell is no estimate
+        values[row_map.cells[rows]] = column.values[rows].astype(float) * column.scale
+    gaps = row_map.owned & rejected
+    gaps[row_map.slots] |= ~covered[row_map.cells[row_map.slots]]
+    values[row_map.cells[row_map.slots & rejected]] = np.nan  # a value from another moment of the cell is no estimate
     return gaps
 
 

@@ -21,7 +21,7 @@ from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Fill, Panel, Series
 from ocean_gapfill.record.assembly import Request, assemble, gaps_of
-from ocean_gapfill.record.panels import Seat, Sheet, build_sheets
+from ocean_gapfill.record.panels import MappedPanel, Target, build_panels
 from ocean_gapfill.record.policy import Gaps
 from ocean_gapfill.record.provenance import with_provenance
 from ocean_gapfill.sampling.timeline import Timeline, read_timeline
@@ -30,28 +30,28 @@ from ocean_gapfill.sampling.timeline import Timeline, read_timeline
 @dataclass(frozen=True)
 class Record:
     dataset: xr.Dataset  # decoded and orthogonal, with its absent rows added
-    sheets: tuple[Sheet, ...]
+    mapped_panels: tuple[MappedPanel, ...]
     layout: Layout | None
     settings: Settings
 
     @property
     def panels(self) -> tuple[Panel, ...]:
         """One for each rate on each time axis. A series is a target wherever it was sampled at that rate."""
-        return tuple(sheet.panel for sheet in self.sheets)
+        return tuple(mapped.panel for mapped in self.mapped_panels)
 
     def times(self, panel: int = 0) -> np.ndarray:
         """The time stamps of a panel's rows."""
-        sheet = self.sheets[panel]
-        slots, clock = sheet.seats[0].lane.slots, sheet.timeline.clock
-        if slots.sum() == len(sheet.panel.values):
-            return self.dataset.variables[sheet.timeline.name].values[slots]
-        return clock.stamps(np.round(sheet.panel.times * clock.day, 3 if clock.dated else 12))
+        mapped = self.mapped_panels[panel]
+        slots, clock = mapped.targets[0].row_map.slots, mapped.timeline.clock
+        if slots.sum() == len(mapped.panel.values):
+            return self.dataset.variables[mapped.timeline.name].values[slots]
+        return clock.stamps(np.round(mapped.panel.times * clock.day, 3 if clock.dated else 12))
 
     def gaps(self) -> Iterator[tuple[Series, Timeline, Gaps]]:
-        for timeline, seats in self._seats([None] * len(self.sheets)).values():
+        for timeline, targets in self._targets_by_axis([None] * len(self.mapped_panels)).values():
             for column in timeline.columns:
-                if own := seats.get(column.series.label):
-                    yield column.series, timeline, gaps_of([seat for seat, _ in own], timeline)
+                if own := targets.get(column.series.label):
+                    yield column.series, timeline, gaps_of([target for target, _ in own], timeline)
 
     def check_request(self, variables: Sequence[str] | None = None, max_gap: Any = None) -> None:
         """Refuse what `filled` would refuse, before the work of fitting."""
@@ -63,8 +63,8 @@ class Record:
                     f"Give the whole result. If it holds observations only, delete its attribute ancillary_variables."
                 )
         if max_gap is not None:
-            for sheet in self.sheets:
-                sheet.timeline.clock.duration(max_gap, "max_gap")
+            for mapped in self.mapped_panels:
+                mapped.timeline.clock.duration(max_gap, "max_gap")
 
     def filled(
         self,
@@ -79,11 +79,11 @@ class Record:
         ds, wanted = self.dataset, self._wanted(variables)
         draws = max((len(fill.samples) for fill in fills if fill and fill.samples is not None), default=0)
         changed: dict[Hashable, xr.Variable | None] = _without_old_draws(ds) if draws else {}
-        for timeline, seats in self._seats(fills).values():
+        for timeline, targets in self._targets_by_axis(fills).values():
             longest = None if max_gap is None else timeline.clock.duration(max_gap, "max_gap")
             request = Request({series.label for series in wanted}, longest, extrapolate, draws)
-            for name, series in {series.variable: series for series in wanted if series.label in seats}.items():
-                parts = assemble(ds, name, timeline, seats, request)
+            for name, series in {series.variable: series for series in wanted if series.label in targets}.items():
+                parts = assemble(ds, name, timeline, targets, request)
                 changed |= dict.fromkeys(companions_of(name, ds.variables))
                 changed |= with_companions(name, ds.variables[name], parts, level, series.circular).items()
         carried = {name: variable.copy() for name, variable in ds.variables.items() if name not in changed}
@@ -95,7 +95,11 @@ class Record:
 
     def _wanted(self, variables: Sequence[str] | None) -> list[Series]:
         order = {name: position for position, name in enumerate(self.dataset.variables)}
-        targets = {seat.column.series.label: seat.column.series for sheet in self.sheets for seat in sheet.seats}
+        targets = {
+            target.column.series.label: target.column.series
+            for mapped in self.mapped_panels
+            for target in mapped.targets
+        }
         series = sorted(targets.values(), key=lambda series: order[series.variable])
         if variables is None:
             return series
@@ -113,13 +117,15 @@ class Record:
                 raise _unknown(name, known)
         return [each for each in series if each.variable in names or each.label in names]
 
-    def _seats(self, fills: Sequence[Fill | None]) -> dict[str, tuple[Timeline, dict[str, list[tuple[Seat, Any]]]]]:
+    def _targets_by_axis(
+        self, fills: Sequence[Fill | None]
+    ) -> dict[str, tuple[Timeline, dict[str, list[tuple[Target, Any]]]]]:
         """By time axis and label."""
-        found: dict[str, tuple[Timeline, dict[str, list[tuple[Seat, Any]]]]] = {}
-        for sheet, fill in zip(self.sheets, fills, strict=True):
-            _, seats = found.setdefault(sheet.timeline.dim, (sheet.timeline, {}))
-            for seat in sheet.seats:
-                seats.setdefault(seat.column.series.label, []).append((seat, fill))
+        found: dict[str, tuple[Timeline, dict[str, list[tuple[Target, Any]]]]] = {}
+        for mapped, fill in zip(self.mapped_panels, fills, strict=True):
+            _, targets = found.setdefault(mapped.timeline.dim, (mapped.timeline, {}))
+            for target in mapped.targets:
+                targets.setdefault(target.column.series.label, []).append((target, fill))
         return found
 
 
@@ -143,12 +149,12 @@ def read_record(data: xr.Dataset | xr.DataArray, settings: Settings | None = Non
         if name not in settings.ignore or name.partition("[")[0] not in names:
             raise _unknown(name, [*names, *sorted(labels)], ", which the settings name")
     latitude = site_coordinate(ds, "latitude") if settings.latitude is None else float(settings.latitude)
-    if not (sheets := build_sheets(timelines, settings, latitude)):
+    if not (mapped_panels := build_panels(timelines, settings, latitude)):
         raise InputError("Every variable is a predictor, so there is nothing to fill. Take one out of that setting.")
     for timeline in timelines:
         if len(timeline.times) > ds.sizes[timeline.dim]:
             ds = with_rows(ds, timeline.dim, timeline.name, timeline.times)
-    return Record(ds, sheets, layout, settings)
+    return Record(ds, mapped_panels, layout, settings)
 
 
 def checked_settings(settings: Settings | None) -> Settings:
