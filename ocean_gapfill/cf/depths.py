@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from ocean_gapfill.cf.roles import is_flag, is_level, standard_name, text, words
+from ocean_gapfill.cf.units import conversion, same_units
 from ocean_gapfill.core.panel import Floats
 
-# A decibar of sea water is a metre to within 2%, which is close enough to tell which levels are near each other.
-_METRES = {"cm": 0.01, "ft": 0.3048, "feet": 0.3048, "km": 1000.0}
 _DEPTH_ATTRIBUTES = ("sensor_depth", "instrument_depth", "nominal_depth", "instrument_nominal_depth", "depth")
 _HEIGHT_ATTRIBUTES = ("sensor_height", "instrument_height", "height")
 _LENGTH = r"(-?\d+(?:\.\d+)?)[ _]?(m|cm|ft|dbar|met(?:er|re)s?)"
@@ -25,7 +25,7 @@ def depths_of(ds: xr.Dataset, name: str, dim: str) -> Floats:
     levels = [
         _metres_down(key, level, dim)
         for key, level in ds.variables.items()
-        if key != name and set(level.dims) <= set(variable.dims) and _is_vertical(key, level, dim)
+        if key != name and set(level.dims) <= set(variable.dims) and is_vertical(key, level, dim)
     ]
     # A level along one of the variable's own axes is surely its own. One for the whole file yields to its own word.
     along_its_axes = [level for level in levels if level.ndim]
@@ -38,17 +38,18 @@ def depths_of(ds: xr.Dataset, name: str, dim: str) -> Floats:
     return np.full(int(np.prod(list(across.values()))), depth)
 
 
-def _is_vertical(name: Hashable, variable: xr.Variable, time: str) -> bool:
+def is_vertical(name: Hashable, variable: xr.Variable, time: str) -> bool:
+    """Whether a variable gives the level of others: a depth, a height, or a pressure that does not change in time."""
     if variable.dtype.kind not in "fiu" or is_flag(name, variable):
         return False
-    is_pressure_axis = time not in variable.dims and text(variable, "units").lower().startswith(("dbar", "decibar"))
+    is_pressure_axis = time not in variable.dims and same_units(text(variable, "units"), "dbar")
     is_named_axis = variable.dims == (name,) and words(name) in ("z", "height")
     return is_level(name, variable) or is_pressure_axis or is_named_axis
 
 
 def _metres_down(name: Hashable, level: xr.Variable, time: str) -> xr.Variable:
     """A level that moves with time, as on a mooring that is blown over, counts at its median."""
-    values = level.values.astype(float) * _METRES.get(text(level, "units").lower(), 1.0)
+    values = _in_metres(level.values.astype(float), text(level, "units"))
     dims = [dim for dim in level.dims if dim != time]
     if time in level.dims:
         by_time = np.moveaxis(values, level.dims.index(time), 0)
@@ -64,12 +65,12 @@ def _stated_depth(name: str, variable: xr.Variable) -> float | None:
     """From an attribute such as `sensor_depth`, or from a name such as `Temp 25 m` or `wind_10m`."""
     for key in (*_DEPTH_ATTRIBUTES, *_HEIGHT_ATTRIBUTES):
         if stated := re.fullmatch(rf"{_LENGTH}?", text(variable, key)):
-            metres = float(stated[1]) * _METRES.get(stated[2], 1.0)
+            metres = _in_metres(float(stated[1]), stated[2] or "m")
             return metres if key in _DEPTH_ATTRIBUTES else 0.0 - metres
     for title in (name, text(variable, "long_name")):
         lengths = re.findall(rf"(?<![\d.]){_LENGTH}(?![a-z/\d]|[ _]s)", title.lower())
         if len(lengths) == 1:
-            metres = abs(float(lengths[0][0])) * _METRES.get(lengths[0][1], 1.0)
+            metres = _in_metres(abs(float(lengths[0][0])), lengths[0][1])
             return 0.0 - metres if _is_in_air(name, variable) else metres
     return None
 
@@ -77,3 +78,9 @@ def _stated_depth(name: str, variable: xr.Variable) -> float | None:
 def _is_in_air(name: str, variable: xr.Variable) -> bool:
     titles = (name, standard_name(name, variable), text(variable, "long_name"))
     return any(re.search(_IN_AIR, words(title)) for title in titles)
+
+
+def _in_metres(length: Any, units: str) -> Any:
+    """A decibar stays as it is: it is a metre of sea water to within 2%, enough to tell which levels are near."""
+    scale, _ = conversion(units, "m") or (1.0, 0.0)
+    return length * scale

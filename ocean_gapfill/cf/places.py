@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ocean_gapfill.cf.depths import is_vertical
 from ocean_gapfill.cf.roles import is_level, is_station, standard_name, text
 from ocean_gapfill.core.panel import Mask
 
@@ -29,15 +30,21 @@ def labelled_columns(ds: xr.Dataset, name: str, dim: str, sampled: Mask) -> list
 
     Copernicus gives all variables one bare axis of levels, and each lives on some only. The others are no series.
     """
-    across = [other for other, size in ds.variables[name].sizes.items() if other != dim and size > 1]
-    names = [[f"{other}={_spell(value)}" for value in place_values(ds, other)] for other in across]
-    places = dict(enumerate(map(",".join, product(*names))))
+    across = _across(ds, name, dim)
+    places = dict(enumerate(_place_names(ds, across, across)))
     used = np.flatnonzero(sampled.any(axis=0)).tolist()
     if used and any(other not in ds.variables and not _stations(ds, other) for other in across):
         places = {column: place for column, place in places.items() if column in used}
     if len(places) == 1:
         return [(column, name, "") for column in places]
     return [(column, f"{name}[{place}]", place) for column, place in places.items()]
+
+
+def column_stations(ds: xr.Dataset, name: str, dim: str) -> list[str]:
+    """The place of each of a variable's columns, without its level. The levels of one profile share it."""
+    across = _across(ds, name, dim)
+    vertical = {other for key, each in ds.variables.items() if is_vertical(key, each, dim) for other in each.dims}
+    return _place_names(ds, across, [other for other in across if other not in vertical or _stations(ds, other)])
 
 
 def place_values(ds: xr.Dataset, dim: Hashable) -> np.ndarray:
@@ -77,6 +84,18 @@ def site_coordinate(ds: xr.Dataset, axis: str) -> float | None:
             low, middle, high = np.quantile(numbers, [0.05, 0.5, 0.95])
             return float(middle) if high - low < 5 else None
     return None
+
+
+def _across(ds: xr.Dataset, name: str, dim: str) -> list[Hashable]:
+    return [other for other, size in ds.variables[name].sizes.items() if other != dim and size > 1]
+
+
+def _place_names(ds: xr.Dataset, across: list[Hashable], shown: list[Hashable]) -> list[str]:
+    parts = [
+        [f"{dim}={_spell(value)}" for value in place_values(ds, dim)] if dim in shown else [""] * ds.sizes[dim]
+        for dim in across
+    ]
+    return [",".join(filter(None, place)) for place in product(*parts)]
 
 
 def _stations(ds: xr.Dataset, dim: Hashable) -> list[xr.Variable]:

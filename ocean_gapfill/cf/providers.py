@@ -130,3 +130,5 @@ CF_UNITS = {
     "PSU": "1",
     "psu": "1",
 }
+# Names that a provider has changed over the years.
+MODERN_NAMES = {"WD": "WDIR", "BAR": "PRES", "BARO": "PRES"}

@@ -177,7 +177,8 @@ def _admits(kind: Kind, units: str) -> bool:
 def _bounds(kind: Kind, units: str) -> tuple[float, float]:
     lower, upper = kind.bounds
     scaled = "celsius" in kind.families or "percent" in kind.families
-    return (convert(lower, units), convert(upper, units)) if scaled else kind.bounds
+    own = "degC" if "celsius" in kind.families else "percent"
+    return (convert(lower, own, units), convert(upper, own, units)) if scaled else kind.bounds
 
 
 def _says(kind: Kind, name: str) -> bool:

@@ -162,4 +162,4 @@ def _is_called(name: Hashable, pattern: str) -> bool:
 
 def _is_unitless(variable: xr.Variable) -> bool:
     units = text(variable, "units")
-    return family(units) in ("", "ratio") or units.lower() in ("count", "counts", "rn")
+    return family(units) in ("", "ratio", "count")

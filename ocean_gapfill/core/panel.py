@@ -61,6 +61,7 @@ class Series:
     depth: float | None = None  # metres below the surface, where it is known; a height above it is negative
     instrument: str = ""  # as the file names it, if it does
     running_total: bool = False  # it adds up, and falls only where it is reset
+    station: str = ""  # the place without its level: "station=A" of "station=A,depth=25"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import xarray as xr
 
 from ocean_gapfill.cf.clock import Clock
 from ocean_gapfill.cf.depths import depths_of
-from ocean_gapfill.cf.places import as_columns, labelled_columns
+from ocean_gapfill.cf.places import as_columns, column_stations, labelled_columns
 from ocean_gapfill.cf.quality import Flag, State, States, judge
 from ocean_gapfill.cf.quantities import describe, with_settings
 from ocean_gapfill.cf.settings import Settings
@@ -62,11 +62,12 @@ def read_columns(
                 states[during & (states[:, index] != State.EMPTY), index] = State.REJECTED
     observed = values[states == State.GOOD]
     described = describe(name, variable, observed)
-    depths = depths_of(ds, name, dim)
+    depths, stations = depths_of(ds, name, dim), column_stations(ds, name, dim)
     columns = []
     for index, label, place in places:
         depth = None if np.isnan(depths[index]) else float(depths[index])
-        series = with_settings(replace(described, label=label, place=place, depth=depth), settings)
+        series = replace(described, label=label, place=place, depth=depth, station=stations[index])
+        series = with_settings(series, settings)
         signed = series.circular and _is_signed(observed, np.pi if family(series.units) == "radian" else 180)
         if label not in settings.ignore:
             columns.append(Column(series, index, values[:, index], states[:, index], signed))

@@ -38,3 +38,10 @@ def test_depth_from_a_name_an_attribute_or_the_settings():
     names = {"Temp 2.5 m": 2.5, "sal_100m": 100, "wind_10m": -10, "T_20": None, "rain_10min": None, "T1": 7}
     ds = record(stamps(30), **dict.fromkeys(names, wave(30)), x=(wave(30), {"sensor_depth": 3.0}))
     assert depths(ds, Settings(depths={"T1": 7})) == [*names.values(), 3]
+
+
+def test_the_levels_of_one_mooring_share_their_station():
+    coords = {"time": stamps(30), "station": ["A", "B"], "depth": [5, 20]}
+    ds = xr.Dataset({"t": (tuple(coords), wave(120).reshape(30, 2, 2))}, coords)
+    found = [(series.station, series.depth) for series in read_record(ds).panels[0].series]
+    assert found == [("station=A", 5), ("station=A", 20), ("station=B", 5), ("station=B", 20)]

@@ -53,7 +53,7 @@ _TAGS = {
 
 # By tag: the fields that format 1 lacks, each with the value that gives the behaviour of version 0.1.0.
 _ADDED: dict[str, dict[str, Any]] = {
-    "series": {"exogenous": False, "depth": None, "instrument": "", "running_total": False},
+    "series": {"exogenous": False, "depth": None, "instrument": "", "running_total": False, "station": ""},
 }
 
 # By tag: for a change that takes more than a new field, a function from the old fields to today's node. The nodes
