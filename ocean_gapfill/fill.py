@@ -9,6 +9,7 @@ from ocean_gapfill.ensemble.ensemble import fit_ensemble
 from ocean_gapfill.methods import AUTO, Choice, resolve
 from ocean_gapfill.model import Duration, Model, check_fill_options, check_seed
 from ocean_gapfill.record import Record, read_record
+from ocean_gapfill.record.provenance import options_text
 from ocean_gapfill.screen.filling import screened
 
 
@@ -49,4 +50,4 @@ def _learn(record: Record, method: Choice, seed: int) -> Model:
     methods = resolve(method)
     ensembles = tuple(fit_ensemble(screened(panel), methods, seed) for panel in record.panels)
     name = "auto" if methods == AUTO else ",".join(method.name for method in methods)
-    return Model(ensembles, name, ", ".join(map(repr, methods)), int(seed))
+    return Model(ensembles, name, options_text(methods), int(seed))

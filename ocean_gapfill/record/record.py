@@ -1,5 +1,6 @@
 """A record: its panels, and the way back from their estimates to a Dataset."""
 
+import shlex
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -89,7 +90,7 @@ class Record:
         carried = {name: variable.copy() for name, variable in ds.variables.items() if name not in changed}
         result = rebuilt(ds, carried | changed)
         choices = {**(provenance or {}), "level": level, "max_gap": max_gap, "extrapolate": bool(extrapolate)}
-        choices["variables"] = None if variables is None else " ".join(np.ravel(variables))
+        choices["variables"] = None if variables is None else shlex.join(np.ravel(variables))
         result.attrs = with_provenance(ds.attrs, choices, self.settings)
         return self.layout.pack(result) if self.layout else result
 

@@ -14,6 +14,7 @@ from ocean_gapfill.files.atomic import check_writable, whole_file
 from ocean_gapfill.methods import Choice, resolve
 from ocean_gapfill.model import Model
 from ocean_gapfill.plot.traces import Trace, traces
+from ocean_gapfill.record.provenance import Provenance
 from ocean_gapfill.record.summary import summarise
 from ocean_gapfill.report import evidence, pictures, tables, viewer, words
 from ocean_gapfill.report.paragraph import Shares, methods_paragraph, references
@@ -141,7 +142,7 @@ def _cautions(
         found["On hidden values, the band missed over twice as often as it should for"] = validation.undercovered
         found["Some filled gaps are over twice as long as any that could be tested, in"] = validation.beyond(shown)
     cautions = [f"{text} {words.listed(labels)}." for text, labels in found.items() if labels]
-    if validation and ", ".join(map(repr, resolve(method))) != filled.attrs["gapfill_options"]:
+    if validation and resolve(method) != Provenance.of(filled.attrs).methods:
         cautions.append(
             f"The validation used other options than the fill, which used {filled.attrs['gapfill_options']}."
         )

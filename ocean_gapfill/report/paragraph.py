@@ -82,7 +82,7 @@ def _method(series: int, attrs: Mapping[Hashable, Any]) -> list[str]:
     names = dict.fromkeys(attrs["gapfill_members"].split(","))
     is_blend, has_network = len(names) > 1, bool(names.keys() & {"dynamic", "ifbn"})
     members = listed([METHODS.get(name, name) for name in names], most=len(names))
-    seeding = "seeded by information flow (Liang, 2014) and " * ("seeded=False" not in attrs["gapfill_options"])
+    seeding = "seeded by information flow (Liang, 2014) and " * ('"seeded": false' not in attrs["gapfill_options"])
     return [
         f"Gaps in {series} series were filled with ocean-gapfill {attrs['gapfill_version']}, "
         f"using {'a blend of ' * is_blend}{members}.",
