@@ -1,13 +1,18 @@
 """A series in whatever form it is at hand: xarray, pandas, an array or a list."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ocean_gapfill.cf.axes import is_named_time
+from ocean_gapfill.cf.companions import SAMPLE
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats
+
+Data = xr.Dataset | xr.DataArray | pd.DataFrame | pd.Series  # what the public functions take as a record
 
 
 def is_timed(series: Any) -> bool:
@@ -30,12 +35,7 @@ def as_array(series: Any) -> Floats:
 
 def as_dataset(series: Any) -> xr.Dataset:
     """A Dataset, in which a series without a name is `value` and one without times is counted from 0."""
-    if isinstance(series, pd.Series):
-        series = series.to_frame("value" if series.name is None else series.name)
-    if isinstance(series, pd.DataFrame):
-        dated = series.to_timestamp() if isinstance(series.index, pd.PeriodIndex) else series
-        dated = dated.tz_convert(None) if getattr(dated.index, "tz", None) else dated
-        return xr.Dataset(dated.rename(columns=str).rename_axis("time"))
+    series = from_pandas(series)
     if not isinstance(series, xr.Dataset | xr.DataArray):
         values = as_array(series)
         series = xr.DataArray(values, dims=("time", "component"))
@@ -46,3 +46,104 @@ def as_dataset(series: Any) -> xr.Dataset:
         series = series.rename({series.dims[0]: "time"}) if "time" not in series.dims else series
         series = series.assign_coords(time=series["time"].values)
     return series.to_dataset(name="value" if series.name is None else series.name)
+
+
+def from_pandas(data: Any) -> Any:
+    """A DataFrame or Series as a Dataset with one variable for each column. Anything else comes back as it is.
+
+    The time is the index, a level of it, or a column. Times with a zone become UTC.
+    """
+    if not isinstance(data, pd.Series | pd.DataFrame):
+        return data
+    frame = _as_frame(data)
+    columns = [*zip(_level_names(frame), _levels(frame), strict=True)]
+    columns += [(_column_name(label), column) for label, column in frame.items()]
+    names = [name for name, _ in columns]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"The table has two columns named {repeated[0]!r}. Give each its own name.")
+    dim = "time" if _level_names(frame) == ["time"] else "row"
+    ds = xr.Dataset({name: (dim, _plain(column)) for name, column in columns}, attrs=dict(frame.attrs))
+    if dim == "time" and ds["time"].dtype.kind not in "MOm":
+        ds["time"].attrs["axis"] = "T"
+    return ds
+
+
+def like_input(filled: xr.Dataset, data: Any) -> Any:
+    """A result as a DataFrame with the input's kind of index, time zone and column labels, if pandas came in."""
+    if not isinstance(data, pd.Series | pd.DataFrame):
+        return filled
+    frame = _as_frame(data)
+    levels, labels = _level_names(frame), {_column_name(label): label for label in frame.columns}
+    given = dict(zip([*levels, *labels], [*_levels(frame), *(column for _, column in frame.items())], strict=True))
+    columns: dict[Hashable, Any] = {}
+    for name in dict.fromkeys([*(name for name in given if name in filled.variables), *map(str, filled.data_vars)]):
+        variable = filled.variables[name]
+        if SAMPLE in variable.dims:
+            columns |= {f"{name}_{draw}": values for draw, values in enumerate(variable.transpose(SAMPLE, ...).values)}
+        else:
+            columns[name] = _times_like(variable.values, given[name]) if name in given else variable.values
+    result = pd.DataFrame(columns)
+    if levels:
+        result = result.set_index(levels).rename_axis(frame.index.names)
+    if not isinstance(frame.columns, pd.MultiIndex):
+        result = result.rename(columns=labels)
+    result.attrs = dict(filled.attrs)
+    return result
+
+
+def _as_frame(data: pd.Series | pd.DataFrame) -> pd.DataFrame:
+    return data.to_frame("value" if data.name is None else data.name) if isinstance(data, pd.Series) else data
+
+
+def _column_name(label: Hashable) -> str:
+    return "_".join(str(part) for part in label if part != "") if isinstance(label, tuple) else str(label)
+
+
+def _level_names(frame: pd.DataFrame) -> list[str]:
+    """The names under which the index joins the columns. One that only counts rows beside a time column has none."""
+    index = frame.index
+    if isinstance(index, pd.MultiIndex):
+        return [
+            str(name) if name is not None else "time" if _holds_times(level) else f"level_{position}"
+            for position, (name, level) in enumerate(zip(index.names, index.levels, strict=True))
+        ]
+    has_time_column = any(_holds_times(column) or _is_stamp_name(label) for label, column in frame.items())
+    if has_time_column and not _holds_times(index):
+        return [] if index.name is None else [str(index.name)]
+    return ["time_index" if "time" in frame.columns else "time"]
+
+
+def _levels(frame: pd.DataFrame) -> list[pd.Index]:
+    return [frame.index.get_level_values(level) for level in range(len(_level_names(frame)))]
+
+
+def _is_stamp_name(label: Hashable) -> bool:
+    return is_named_time(label) and any(word in str(label).lower() for word in ("time", "date"))
+
+
+def _holds_times(column: pd.Series | pd.Index) -> bool:
+    return column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype)
+
+
+def _plain(column: pd.Series | pd.Index) -> np.ndarray:
+    """A column in a type of NumPy's, whether it was zoned, nullable, categorical or held by Arrow."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return pd.PeriodIndex(column).to_timestamp().to_numpy()
+    if isinstance(column.dtype, np.dtype):
+        return column.to_numpy()
+    if column.dtype.kind == "M":
+        return pd.to_datetime(column.to_numpy(object), utc=True).tz_localize(None).to_numpy()
+    if column.dtype.kind in "fiub":
+        return column.to_numpy(float, na_value=np.nan)
+    values = column.to_numpy(object)
+    if pd.api.types.infer_dtype(values) in ("floating", "integer", "mixed-integer-float"):
+        return np.where(pd.isna(values), np.nan, values).astype(float)
+    return np.where(pd.isna(values), "", values)
+
+
+def _times_like(values: np.ndarray, given: pd.Series | pd.Index) -> Any:
+    if isinstance(given.dtype, pd.PeriodDtype):
+        return pd.DatetimeIndex(values).to_period(given.dtype.freq)
+    if isinstance(given.dtype, pd.DatetimeTZDtype):
+        return pd.DatetimeIndex(values, tz="UTC").tz_convert(given.dtype.tz)
+    return values

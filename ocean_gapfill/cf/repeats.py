@@ -11,12 +11,11 @@ from ocean_gapfill.cf.quality import State, flags_by_variable, judge, spread_lik
 from ocean_gapfill.cf.roles import companions_of, measurements
 from ocean_gapfill.cf.rows import is_blank, parallel_dims, rebuilt
 from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.cf.tally import Dropped, counted
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Integers
 
-# Attributes that count, for the summary, the values that could not be kept.
-DISAGREEING = "gapfill_disagreeing_repeats"
-UNDATED = "gapfill_values_without_time"
+DISAGREEING, UNDATED = Dropped.DISAGREEING.value, Dropped.UNDATED.value
 
 
 def in_order(ds: xr.Dataset, settings: Settings) -> xr.Dataset:
@@ -46,13 +45,14 @@ def _merged(ds: xr.Dataset, dim: str, times: np.ndarray, settings: Settings) -> 
             if set(ds.variables[each].dims) == set(variable.dims):
                 values = np.take_along_axis(spread_like(ds.variables[each], variable), best, axis)
                 changed.setdefault(each, _like(ds.variables[each], variable.dims, values))
-        good, sizes = states == State.GOOD, np.diff(starts, append=len(order))
-        differs = good.take(order, axis) & (
-            variable.values.take(order, axis) != changed[name].values.repeat(sizes, axis)
-        )
-        for key, count in ((DISAGREEING, differs.sum()), (UNDATED, good.compress(~dated, axis).sum())):
-            if count:
-                changed[name].attrs[key] = np.int32(count + variable.attrs.get(key, 0))
+        given = (states != State.EMPTY) & ~np.isnan(variable.values)
+        changed[name].attrs = counted(changed[name].attrs, Dropped.UNDATED, given.compress(~dated, axis).sum())
+        group_sizes = np.diff(starts, append=len(order))
+        rows = order.reshape([-1 if each == dim else 1 for each in variable.dims])
+        passed_over = given.take(order, axis) & (rows != best.repeat(group_sizes, axis))
+        same = variable.values.take(order, axis) == changed[name].values.repeat(group_sizes, axis)
+        changed[name].attrs = counted(changed[name].attrs, Dropped.IDENTICAL, (passed_over & same).sum())
+        changed[name].attrs = counted(changed[name].attrs, Dropped.DISAGREEING, (passed_over & ~same).sum())
     for along in (dim, *parallel_dims(ds, dim)):
         for other, variable in ds.variables.items():
             if along in variable.dims and other not in changed:

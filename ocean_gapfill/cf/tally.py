@@ -1,0 +1,71 @@
+"""What reading did to a record, kept in its attributes so that it reaches the closing table and the result.
+
+Every value in a file is either in the record or counted here, with the reason.
+"""
+
+import re
+from collections.abc import Hashable, Iterable, Mapping
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+NOTES = "reading_notes"  # of a Dataset: one sentence on each line
+ZONE_BASIS = "time_zone_basis"  # of a time variable
+
+
+class Dropped(StrEnum):
+    """Why values are not in the record. Each is the attribute of a variable that counts them."""
+
+    UNDATED = "gapfill_values_without_time"
+    UNPLACED = "gapfill_values_without_place"
+    DISAGREEING = "gapfill_disagreeing_repeats"
+    IDENTICAL = "gapfill_identical_repeats"
+
+
+_REASONS = {
+    Dropped.UNDATED: "without a time",
+    Dropped.UNPLACED: "without a station or depth",
+    Dropped.DISAGREEING: "in repeated rows that disagree",
+    Dropped.IDENTICAL: "in rows repeated exactly",
+}
+
+
+def dropped(attrs: Mapping[Hashable, Any]) -> dict[str, int]:
+    """How many of a variable's values were dropped, by a phrase that can follow "3 values".
+
+    >>> dropped(counted({}, Dropped.UNDATED, 3))
+    {'without a time': 3}
+    """
+    return {reason: int(attrs[key]) for key, reason in _REASONS.items() if key in attrs}
+
+
+def counted(attrs: Mapping[Hashable, Any], why: Dropped, count: int) -> dict[Hashable, Any]:
+    """A variable's attributes, with that many more values dropped."""
+    return {**attrs, why.value: np.int32(attrs.get(why.value, 0) + count)} if count else dict(attrs)
+
+
+def reading_notes(ds: xr.Dataset) -> list[str]:
+    """Sentences about the record as a whole, such as a repair of its times."""
+    return str(ds.attrs.get(NOTES, "")).splitlines()
+
+
+def with_note(ds: xr.Dataset, sentence: str) -> xr.Dataset:
+    return with_notes(ds, [sentence])
+
+
+def with_notes(ds: xr.Dataset, sentences: Iterable[str]) -> xr.Dataset:
+    notes = dict.fromkeys([*reading_notes(ds), *(" ".join(sentence.split()) for sentence in sentences)])
+    return ds.assign_attrs({NOTES: "\n".join(notes)}) if notes else ds
+
+
+def time_zone(time: xr.Variable) -> str:
+    """The zone of a time variable's stamps, and what that rests on."""
+    if ZONE_BASIS in time.attrs:
+        return str(time.attrs[ZONE_BASIS])
+    if "units" not in time.encoding:
+        return "as written: the file states no zone"
+    if offset := re.search(r"\d:\d\d ?([-+](?!00:00)\d\d:\d\d)$", time.encoding["units"]):
+        return f"UTC, converted from {offset[1]} in the units"
+    return "UTC, by the CF conventions"
