@@ -1,15 +1,12 @@
 """The command as a process of its own: `ocean-gapfill`, or `python -m ocean_gapfill`."""
 
 import gc
-import sys
 
 from ocean_gapfill.cli import main
 
 
 def run() -> None:
     """Most of a short run is start-up and shut-down, so spare it what it does not need."""
-    if "--each" not in sys.argv:
-        sys.modules["dask"] = None  # type: ignore[assignment]  # xarray imports it wherever it is installed
     gc.set_threshold(200_000)  # imports make many objects, and no garbage
     try:
         main(prog_name="ocean-gapfill")

@@ -2,10 +2,7 @@
 
 import re
 import signal
-import sys
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +10,7 @@ import click
 
 from ocean_gapfill.cli.display import printable, progress_bars
 from ocean_gapfill.core.errors import InputError
+from ocean_gapfill.core.signals import signals_unwind
 
 
 class Refusal(click.ClickException):
@@ -25,7 +23,7 @@ class Refusal(click.ClickException):
 class Verb(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with _unwinding_on_termination(), progress_bars():
+            with signals_unwind(), progress_bars():
                 return super().invoke(ctx)
         except InputError as error:
             raise Refusal(_naming_a_file(str(error), ctx.params)) from error
@@ -73,16 +71,3 @@ def _naming_a_file(message: str, params: dict[str, Any]) -> str:
         return message
     more = f" and {len(files) - 3} more" if len(files) > 3 else ""
     return f"{', '.join(map(str, files[:3]))}{more}: {message}"
-
-
-@contextmanager
-def _unwinding_on_termination() -> Iterator[None]:
-    """A job scheduler's SIGTERM would otherwise end the process before a half-written file is removed."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)

@@ -1,12 +1,14 @@
 """An output is written whole or not at all."""
 
 import os
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ocean_gapfill.core.errors import InputError
+from ocean_gapfill.core.signals import signals_held
 
 
 def check_writable(path: str | os.PathLike[str], overwrite: bool = False) -> None:
@@ -26,17 +28,35 @@ def check_writable(path: str | os.PathLike[str], overwrite: bool = False) -> Non
 
 @contextmanager
 def whole_file(path: str | os.PathLike[str], overwrite: bool = False) -> Iterator[Path]:
-    """Yield a temporary path beside `path`, which takes its name only if the block succeeds."""
+    """Yield a temporary path beside `path`, which takes its name only if the block succeeds.
+
+    A file that replaces another has that one's permissions. A signal leaves no temporary file behind.
+    """
     path = Path(path)
     check_writable(path, overwrite)
     partial = path.with_name(f".{uuid.uuid4().hex[:12]}.partial{path.suffix}")
     try:
-        yield partial
+        with signals_held(before_dying=lambda: partial.unlink(missing_ok=True)):
+            if path.exists():
+                partial.touch(0o600)  # what may be private is so while it is written, too
+            yield partial
         check_writable(path, overwrite)  # someone may have written it meanwhile
+        if path.exists():
+            _copy_permissions(path, partial)
         partial.replace(path)
     except OSError as error:
-        raise InputError(
-            f"{path} cannot be written: {error.strerror or error}. Check the disk and the name."
-        ) from error
+        cause = error.strerror or error
+        raise InputError(f"{path} cannot be written: {cause}. Check the disk and the name.") from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    status = old.stat()
+    mode = stat.S_IMODE(status.st_mode)
+    if status.st_gid != new.stat().st_gid:
+        try:
+            os.chown(new, -1, status.st_gid)
+        except PermissionError:  # what the old group might do, another may not
+            mode &= ~stat.S_IRWXG
+    new.chmod(mode)

@@ -65,11 +65,11 @@ def test_overwrite_replaces_an_output(run):
     assert "wind_speed_fill_flag" in xr.load_dataset("out.nc")
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)])
 def test_a_signal_while_writing_leaves_no_file(run, monkeypatch, request, number, status):
-    # A test run in the background inherits an ignored SIGINT, unlike a command on a terminal.
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+    # A test run in the background inherits ignored signals, unlike a command on a terminal.
+    inherited = signal.signal(number, signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL)
+    request.addfinalizer(lambda: signal.signal(number, inherited))
 
     def write_half(_ds, path, **_options):
         Path(path).write_text("half")

@@ -46,3 +46,41 @@ def test_it_works_where_no_cache_can_be_written(start, tmp_path):
     stdout, stderr = start(HOME=str(tmp_path / "home")).communicate()
     assert stdout == "21.0\n"
     assert "NUMBA_CACHE_DIR" in stderr
+
+
+CALLER = """
+from ocean_gapfill.core.kernel import kernel
+from callee import OFFSET, inner
+
+@kernel
+def outer(x):
+    return inner(x) + OFFSET
+
+print(outer(1))
+"""
+CALLEE = """
+from ocean_gapfill.core.kernel import kernel
+
+OFFSET = {offset}
+
+@kernel
+def inner(x):
+    return {factor} * x
+"""
+
+
+def test_a_change_in_another_file_is_not_served_from_the_cache(start, tmp_path):
+    (tmp_path / "loops.py").write_text(CALLER)
+    for factor, offset in [(2, 0), (3, 0), (3, 10)]:
+        (tmp_path / "callee.py").write_text(CALLEE.format(factor=factor, offset=offset))
+        assert start(PYTHONDONTWRITEBYTECODE="1").communicate()[0] == f"{factor + offset}\n"
+
+
+def test_a_damaged_cache_is_made_again(start, tmp_path):
+    start().communicate()
+    indexes = list(tmp_path.glob("__pycache__/*.nbi"))
+    assert indexes
+    for index in indexes:
+        index.write_bytes(index.read_bytes()[:40])
+    assert start().communicate()[0] == "21.0\n"
+    assert start().communicate() == ("21.0\n", "")
