@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import xarray as xr
 
 from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.core.checks import check_seed
 from ocean_gapfill.ensemble.ensemble import fit_ensemble
 from ocean_gapfill.methods import AUTO, Choice, resolve
-from ocean_gapfill.model import Duration, Model, check_fill_options, check_seed
+from ocean_gapfill.model import Duration, Model, check_fill_options
 from ocean_gapfill.record import Record, read_record
 from ocean_gapfill.record.provenance import options_text
 from ocean_gapfill.screen.filling import screened

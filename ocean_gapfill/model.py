@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from numbers import Integral, Real
 from os import PathLike
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 import xarray as xr
 
 from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.core.checks import check_level, check_seed, whole_number
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Fill, Panel
 from ocean_gapfill.ensemble.ensemble import Ensemble
@@ -171,17 +171,10 @@ def check_fill_options(
     record: Record, variables: Sequence[str] | None, max_gap: Duration | None, level: float, n_samples: int
 ) -> None:
     record.check_request(variables, max_gap)
-    if not (isinstance(level, Real) and 0 < level < 1):
-        raise InputError(f"The level is {level!r}. Give a share between 0 and 1, such as 0.95.")
-    if not isinstance(n_samples, Integral) or n_samples < 0:
-        raise InputError(f"The number of samples is {n_samples!r}. Give a whole number, 0 or more.")
+    check_level(level)
+    whole_number("The number of samples", n_samples, least=0)
     if n_samples > (most := MOST_SAMPLED_VALUES // max(sum(panel.values.size for panel in record.panels), 1)):
         raise InputError(f"{n_samples} samples of this record would take over 4 GB. Ask for {most} at most.")
-
-
-def check_seed(seed: int) -> None:
-    if not isinstance(seed, Integral) or not 0 <= seed < 2**63:
-        raise InputError(f"The seed is {seed!r}. Give a whole number, 0 or more.")
 
 
 def _fill_panel(ensemble: Ensemble, panel: Panel, level: float, n_samples: int, seed: int) -> Fill:

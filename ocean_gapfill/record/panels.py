@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,6 +42,14 @@ class MappedPanel:
     panel: Panel
     timeline: Timeline
     targets: tuple[Target, ...]
+
+    def steps(self, length: Any, name: str) -> float:
+        """A user's length in this panel's time steps: a duration such as "6h", or a bare number, which counts steps."""
+        is_number = isinstance(length, Real) and not isinstance(length, np.timedelta64)
+        if is_number or str(length).isdecimal():
+            return float(length)
+        clock = self.timeline.clock
+        return clock.duration(length, name) / clock.day / self.panel.step
 
 
 def build_panels(timelines: Sequence[Timeline], settings: Settings, latitude: float | None) -> tuple[MappedPanel, ...]:

@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from ocean_gapfill.cf.roles import companions_of, measurements, text
 from ocean_gapfill.cf.rows import rebuilt, with_rows
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
+from ocean_gapfill.core.labels import choose_series, listed, unknown_variable
 from ocean_gapfill.core.panel import Fill, Panel, Series
 from ocean_gapfill.record.assembly import Request, assemble, gaps_of
 from ocean_gapfill.record.panels import MappedPanel, Target, build_panels
@@ -56,7 +56,7 @@ class Record:
 
     def check_request(self, variables: Sequence[str] | None = None, max_gap: Any = None) -> None:
         """Refuse what `filled` would refuse, before the work of fitting."""
-        for name in dict.fromkeys(series.variable for series in self._wanted(variables)):
+        for name in dict.fromkeys(series.variable for series in self.wanted(variables)):
             flag = f"{name}_fill_flag"
             if flag in text(self.dataset.variables[name], "ancillary_variables").split() and flag not in self.dataset:
                 raise InputError(
@@ -77,7 +77,7 @@ class Record:
         provenance: Mapping[str, Any] | None = None,
     ) -> xr.Dataset:
         """The record with the estimates that the gap policy admits, from one Fill for each panel that is wanted."""
-        ds, wanted = self.dataset, self._wanted(variables)
+        ds, wanted = self.dataset, self.wanted(variables)
         draws = max((len(fill.samples) for fill in fills if fill and fill.samples is not None), default=0)
         changed: dict[Hashable, xr.Variable | None] = _without_old_draws(ds) if draws else {}
         for timeline, targets in self._targets_by_axis(fills).values():
@@ -94,7 +94,8 @@ class Record:
         result.attrs = with_provenance(ds.attrs, choices, self.settings)
         return self.layout.pack(result) if self.layout else result
 
-    def _wanted(self, variables: Sequence[str] | None) -> list[Series]:
+    def wanted(self, variables: Sequence[str] | None) -> list[Series]:
+        """The series to fill that `variables` names, in the order of the Dataset."""
         order = {name: position for position, name in enumerate(self.dataset.variables)}
         targets = {
             target.column.series.label: target.column.series
@@ -102,21 +103,14 @@ class Record:
             for target in mapped.targets
         }
         series = sorted(targets.values(), key=lambda series: order[series.variable])
-        if variables is None:
-            return series
-        names = [variables] if isinstance(variables, str) else list(variables)
-        known = list(dict.fromkeys(each.variable for each in series))
-        if not names:
-            raise InputError(f"No variable is named. Choose from: {_some(known)}.")
-        for name in names:
-            if name in self.dataset.variables and name not in known:
+        fillable = [each.variable for each in series]
+        for name in () if variables is None else np.ravel(variables):
+            if name in self.dataset.variables and name not in fillable:
                 raise InputError(
                     f"{name} is not filled: it is a predictor, or is carried along as flags, positions and counters "
-                    f"are. Choose from: {_some(known)}; or name it in the setting quantities."
+                    f"are. Choose from: {listed(fillable)}; or name it in the setting quantities."
                 )
-            if name not in known and name not in targets:
-                raise _unknown(name, known)
-        return [each for each in series if each.variable in names or each.label in names]
+        return choose_series(series, variables)
 
     def _targets_by_axis(
         self, fills: Sequence[Fill | None]
@@ -148,7 +142,7 @@ def read_record(data: xr.Dataset | xr.DataArray, settings: Settings | None = Non
     labels = {column.series.label for timeline in timelines for column in timeline.columns}
     for name in sorted(settings.names() - labels - set(ds.variables)):
         if name not in settings.ignore or name.partition("[")[0] not in names:
-            raise _unknown(name, [*names, *sorted(labels)], ", which the settings name")
+            raise unknown_variable(name, [*names, *sorted(labels)], ", which the settings name")
     latitude = site_coordinate(ds, "latitude") if settings.latitude is None else float(settings.latitude)
     if not (mapped_panels := build_panels(timelines, settings, latitude)):
         raise InputError("Every variable is a predictor, so there is nothing to fill. Take one out of that setting.")
@@ -172,13 +166,3 @@ def _without_old_draws(ds: xr.Dataset) -> dict[Hashable, xr.Variable | None]:
     if any(name != SAMPLE and not str(name).endswith("_samples") for name in along):
         raise InputError(f"The record has a dimension {SAMPLE!r}, which the draws need. Rename it first.")
     return dict.fromkeys(along)
-
-
-def _unknown(name: str, known: list[str], where: str = "") -> InputError:
-    close = get_close_matches(str(name), known, 1)
-    advice = f"Did you mean {close[0]}?" if close else f"Choose from: {_some(list(dict.fromkeys(known)))}."
-    return InputError(f"There is no variable {name!r}{where}. {advice}")
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
