@@ -4,7 +4,7 @@ Methods see plain real numbers. By then outliers are hidden, each direction is a
 series that are constant or have fewer than three observations are set aside.
 """
 
-from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import networkx as nx
 import numpy as np
@@ -20,9 +20,10 @@ class Estimate(NamedTuple):
 
 
 class Fitted(Protocol):
-    """A frozen dataclass of arrays, numbers, strings, tuples and such dataclasses, so that it can be saved.
+    """What a fit learned. The package's own are frozen dataclasses in the schema of saved models.
 
     It holds parameters, never data: it fills any panel with the same series and step, even where one is empty.
+    A user's own method may leave out `draw`.
     """
 
     def estimate(self, panel: Panel) -> Estimate: ...
@@ -48,9 +49,33 @@ class Network(Protocol):
     def to_pgmpy(self) -> Any: ...
 
 
+@runtime_checkable
 class Method(Protocol):
-    """A frozen dataclass of options, which can stand in for its name."""
+    """A method's options. Any object with these two members can be given as `method=`.
 
-    name: ClassVar[str]
+    Examples
+    --------
+    >>> class Mean:
+    ...     name = "mean"
+    ...
+    ...     def fit(self, panel, rng):
+    ...         self.mean = np.nanmean(panel.values, axis=0)
+    ...         self.variance = np.nanvar(panel.values, axis=0)
+    ...         return self
+    ...
+    ...     def estimate(self, panel):
+    ...         everywhere = np.ones(panel.values.shape)
+    ...         return self.mean * everywhere, self.variance * everywhere
+    >>> import ocean_gapfill as og
+    >>> from ocean_gapfill.simulation import simulate_buoy
+    >>> _, record = simulate_buoy(days=10)
+    >>> og.fill_gaps(record.wave_height, Mean()).attrs["gapfill_method"]
+    'mean'
+    """
 
-    def fit(self, panel: Panel, rng: np.random.Generator) -> Fitted: ...
+    @property
+    def name(self) -> str:
+        """What results and tables call it."""
+
+    def fit(self, panel: Panel, rng: np.random.Generator) -> Fitted:
+        """Learn from `panel.values`: `(time, series)`, with NaN for missing. It is called for each test fit too."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files.models.tree import Tagged
+from ocean_gapfill.methods.own import FittedOwnMethod
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,12 @@ def as_tree(value: Any) -> Any:
         return tuple(map(as_tree, value))
     if isinstance(value, Mapping):
         return {key: as_tree(item) for key, item in value.items()}
-    if class_name.startswith("ocean_gapfill."):
-        raise TypeError(f"{class_name} is missing from files/models/schema.toml")
-    raise InputError(
-        f"This model cannot be saved, because it holds a {class_name}. A model file holds no code, and so only the "
-        "package's own methods. Keep a model of your own method with Python's pickle, or fit it again when needed."
-    )
+    if isinstance(value, FittedOwnMethod):
+        raise InputError(
+            f"This model cannot be saved, because it holds your own method {value.name!r}, and a model file holds no "
+            "code. Keep it with Python's pickle, or fit it again when it is needed."
+        )
+    raise TypeError(f"{class_name} is missing from files/models/schema.toml")
 
 
 def as_objects(tree: Any) -> Any:
