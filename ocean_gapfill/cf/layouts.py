@@ -4,16 +4,16 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from ocean_gapfill.cf.axes import time_axes
 from ocean_gapfill.cf.clock import Clock
 from ocean_gapfill.cf.companions import SAMPLE
 from ocean_gapfill.cf.fill_flags import ESTIMATED, FillFlag
-from ocean_gapfill.cf.limits import check_grid, check_series
-from ocean_gapfill.cf.roles import is_station, may_be_level
+from ocean_gapfill.cf.pivot import Pivot, codes, find_places, with_losses
+from ocean_gapfill.cf.roles import text
 from ocean_gapfill.cf.rows import blanked, keep_position, rebuilt
+from ocean_gapfill.cf.tally import Dropped
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats, Integers, Mask
 
@@ -25,7 +25,7 @@ class Layout:
     source: xr.Dataset
     time: str
     times: Floats  # of each row
-    places: dict[str, Integers]  # each row's position along each dimension of place
+    places: dict[str, Integers]  # each row's position along each dimension of place, or -1
     link: str | None = None  # the variable that counts, or indexes, each station's rows
 
     @classmethod
@@ -34,8 +34,16 @@ class Layout:
         (dim, time), *_ = time_axes(ds).items()
         stamps = ds.variables[time]
         link, places = _stations_of_rows(ds, dim, stamps)
-        places = places or _place_columns(ds, dim, time)
-        return cls(ds, time, Clock.of(stamps.values).numbers(stamps.values).ravel(), places, link) if places else None
+        times = Clock.of(stamps.values).numbers(stamps.values).ravel()
+        if stamps.ndim == 1:
+            columns = {str(name): each for name, each in ds.variables.items() if each.dims == (dim,)}
+            columns = {name: column for name, column in columns.items() if name not in (time, link)}
+            places = find_places(columns, codes(times), places)
+        return cls(ds, time, times, places, link) if places else None
+
+    @property
+    def _placed(self) -> Mask:
+        return np.all([index >= 0 for index in self.places.values()], axis=0)
 
     @property
     def _row_dims(self) -> tuple[Hashable, ...]:
@@ -47,32 +55,25 @@ class Layout:
 
     def unpack(self) -> xr.Dataset:
         """A row that repeats both time and place stays a row of its own."""
-        ds, known = self.source, np.flatnonzero(np.isfinite(self.times))
-        if not known.size:
+        ds, dated = self.source, np.isfinite(self.times)
+        if not (dated & self._placed).any():
             raise InputError(f"Every time stamp in {self.time} is missing. Give the rows their times.")
-        keys = pd.DataFrame({"": self.times, **self.places}).iloc[known]
-        repeat = keys.groupby(list(keys)).cumcount()
-        row = keys.groupby([keys[""], repeat]).ngroup().to_numpy()
-        sizes = {dim: ds.sizes.get(dim, index.max() + 1) for dim, index in self.places.items()}
-        check_series({self.time: int(np.prod(list(sizes.values())))})
-        check_grid(int(row.max()) + 1, int(np.prod(list(sizes.values()))))
-        source = np.full((row.max() + 1, *sizes.values()), -1)
-        source[(row, *(index[known] for index in self.places.values()))] = known
+        pivot = Pivot.of({self.time: codes(self.times), **self.places}, ds.sizes)
+        lost = {Dropped.UNDATED: ~dated, Dropped.UNPLACED: dated & ~self._placed}
         changed: dict[Hashable, xr.Variable | None] = {self.link: None}
         for name, variable in ds.variables.items():
-            if name == self.time or (name in sizes and name not in ds.dims):
-                others = tuple(axis for axis, dim in enumerate((self.time, *sizes)) if dim != name)
-                changed[name] = self._gathered(variable, source.max(others), (name,))
+            if name == self.time or (name in self.places and name not in ds.dims):
+                changed[name] = pivot.gather(self._as_column(variable), (str(name),))
             elif name == self._element:
                 changed[name] = None  # a count of rows means nothing once they move
             elif self._element in variable.dims and name != self.link:
-                changed[name] = self._gathered(variable, source, (self.time, *sizes))
+                changed[name] = pivot.gather(with_losses(self._as_column(variable), lost))
         return rebuilt(ds, changed)
 
     def pack(self, ds: xr.Dataset) -> xr.Dataset:
         """A result in the layout of the source, with the rows of its gaps added."""
         stamps = ds.variables[self.time].values
-        dims, known = (self.time, *self.places), np.isfinite(self.times)
+        dims, known = (self.time, *self.places), np.isfinite(self.times) & self._placed
         given = np.zeros([ds.sizes[dim] for dim in dims], bool)
         rows = np.searchsorted(Clock.of(stamps).numbers(stamps), self.times[known])
         given[(rows, *(index[known] for index in self.places.values()))] = True
@@ -94,13 +95,12 @@ class Layout:
             changed[self.link] = xr.Variable(link.dims, values.astype(np.int32), link.attrs)
         return rebuilt(ds, changed).reset_coords([dim for dim in dims if dim in self.source.data_vars])
 
-    def _gathered(self, variable: xr.Variable, source: Integers, dims: tuple[Hashable, ...]) -> xr.Variable:
+    def _as_column(self, variable: xr.Variable) -> xr.Variable:
+        """With one dimension of rows in front, also where the stamps have two."""
         sizes = dict(self.source.variables[self.time].sizes)
-        rest = [dim for dim in variable.dims if dim not in sizes]
-        flat = variable.to_base_variable().set_dims(sizes | {dim: variable.sizes[dim] for dim in rest}).values
-        values = flat.reshape(-1, *flat.shape[len(sizes) :])[source]
-        gathered = xr.Variable((*dims, *rest), values, variable.attrs, variable.encoding)
-        return blanked(gathered, (source < 0).reshape(source.shape + (1,) * len(rest)))
+        rest = {dim: size for dim, size in variable.sizes.items() if dim not in sizes}
+        values = variable.to_base_variable().set_dims(sizes | rest).values.reshape(-1, *rest.values())
+        return xr.Variable((self._element, *rest), values, variable.attrs, variable.encoding)
 
     def _cells(self, kept: Mask) -> tuple[tuple[Integers, ...], Mask | None]:
         """The time and place of each row of the result, and which rows only pad it."""
@@ -113,7 +113,8 @@ class Layout:
                 ((rows, station), padding) if self._row_dims[0] == self._element else ((rows.T, station.T), padding.T)
             )
         if self.link and "sample_dimension" in self.source.variables[self.link].attrs:
-            return np.nonzero(kept.T)[::-1], None
+            station, row, *levels = np.nonzero(kept.swapaxes(0, 1))
+            return (row, station, *levels), None
         return np.nonzero(kept), None
 
     def _padded(self, name: Hashable, variable: xr.Variable, padding: Mask | None) -> xr.Variable:
@@ -138,35 +139,31 @@ def _stations_of_rows(ds: xr.Dataset, dim: str, stamps: xr.Variable) -> tuple[st
         axis = 1 - stamps.dims.index(dim)
         return None, {str(stamps.dims[axis]): np.indices(stamps.shape)[axis].ravel()}
     for name, variable in ds.variables.items():
-        if variable.attrs.get("sample_dimension") == dim and variable.ndim == 1:
-            counts = np.nan_to_num(variable.values).astype(int)
-            if counts.min() < 0 or counts.sum() != ds.sizes[dim]:
-                raise InputError(
-                    f"{name} counts {counts.sum():,} rows, but {dim} has {ds.sizes[dim]:,}. "
-                    "Use the whole ragged array, as it was published."
-                )
-            return str(name), {str(variable.dims[0]): np.repeat(np.arange(len(counts)), counts)}
-        if (station := variable.attrs.get("instance_dimension")) and variable.dims == (dim,):
-            index = variable.values
-            if not ((index >= 0) & (index < ds.sizes.get(station, np.inf))).all():
-                raise InputError(f"{name} points outside the dimension {station}. Count the stations from 0.")
-            return str(name), {station: index.astype(int)}
+        if text(variable, "sample_dimension") == dim and variable.ndim == 1:
+            return str(name), {str(variable.dims[0]): instance_of_rows(ds, str(name), dim)}
+        if (station := text(variable, "instance_dimension")) and variable.dims == (dim,):
+            return str(name), {station: instance_of_rows(ds, str(name), dim)}
     return None, {}
 
 
-def _place_columns(ds: xr.Dataset, dim: str, time: str) -> dict[str, Integers]:
-    """In a flat table, the stations, and any levels that tell rows of the same time apart."""
-    columns = {str(name): each for name, each in ds.variables.items() if each.dims == (dim,) and name != time}
-    places: dict[str, Integers] = {}
-    for is_place in (is_station, may_be_level):
-        for name in (name for name, column in columns.items() if is_place(name, column)):
-            index, distinct = pd.factorize(columns[name].values, sort=True)
-            if 1 < len(distinct) <= len(index) / 2 and index.min() >= 0:
-                keys = pd.DataFrame({"": ds.variables[time].values, **places})
-                told_apart = keys.duplicated().sum() - keys.assign(**{name: index}).duplicated().sum()
-                if told_apart > len(index) / 10 or (is_place is is_station and not places):
-                    places[name] = index
-    return places
+def instance_of_rows(ds: xr.Dataset, link: str, dim: str) -> Integers:
+    """The station or profile of each row of a ragged array, by its count or index variable.
+
+    CF lets a file keep spare rows for later, which belong to none and get -1.
+    """
+    variable = ds.variables[link]
+    if "sample_dimension" in variable.attrs:
+        counts = np.nan_to_num(variable.values).astype(int)
+        if counts.min() < 0 or counts.sum() > ds.sizes[dim]:
+            raise InputError(
+                f"{link} counts {counts.sum():,} rows, but {dim} has {ds.sizes[dim]:,}. "
+                "Use the whole ragged array, as it was published."
+            )
+        return np.append(np.repeat(np.arange(len(counts)), counts), np.full(ds.sizes[dim] - counts.sum(), -1))
+    instances, index = text(variable, "instance_dimension"), variable.values
+    if ((index < 0) | (index >= ds.sizes.get(instances, np.inf))).any():
+        raise InputError(f"{link} points outside the dimension {instances}. Count the stations from 0.")
+    return np.nan_to_num(index, nan=-1).astype(int)
 
 
 def _gaps(ds: xr.Dataset, dims: tuple[str, ...], given: Mask) -> Mask:
