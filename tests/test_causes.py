@@ -40,7 +40,7 @@ def test_links_carry_their_values_and_a_link_from_one_episode_is_unstable():
     values[1000:1030, 2] *= 10
     values[1001:1031, 3] += values[1000:1030, 2]
     ds = dataset(values)
-    graph, flows = og.causal_graph(ds, false_discovery_rate=0.9), og.information_flow(ds)
+    graph, flows = og.causal_graph(ds, false_discovery_rate=0.9), og.information_flow(ds, max_delay=24)
     link = graph.edges["x1", "x0"]
     assert {name: link[name] for name in flows} == flows.sel(source="x1", target="x0").to_pandas().to_dict()
     assert link["count"] == 2499

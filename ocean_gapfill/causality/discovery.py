@@ -1,7 +1,4 @@
-"""Control of the false discovery rate over a table of p-values, in which NaN is no test.
-
-SciPy has this too, but in scipy.stats, which is too slow to import for every fill.
-"""
+"""Control of the false discovery rate over a table of p-values, in which NaN is no test."""
 
 import numpy as np
 
@@ -13,18 +10,16 @@ def adjusted(p_value: Floats, any_dependence: bool = False) -> Floats:
 
     With `any_dependence`, the rate holds however the tests are related (Benjamini and Yekutieli 2001).
     """
-    tested = np.flatnonzero(np.isfinite(p_value))
-    order = tested[np.argsort(-p_value.flat[tested], kind="stable")]
-    factor = _factor(len(order)) if any_dependence else len(order)
+    from scipy.stats import false_discovery_control
+
+    tested = np.isfinite(p_value)
     result = np.full(p_value.shape, np.nan)
-    result.flat[order] = np.minimum.accumulate(p_value.flat[order] * factor / np.arange(len(order), 0, -1)).clip(max=1)
+    result[tested] = false_discovery_control(p_value[tested], method="by" if any_dependence else "bh")
     return result
 
 
 def cutoff(p_value: Floats, rate: float) -> float:
     """The p-value that the last of the discoveries had to be within, for any dependence."""
-    return rate * np.sum(adjusted(p_value, any_dependence=True) <= rate) / _factor(np.isfinite(p_value).sum())
-
-
-def _factor(tests: int | np.integer) -> float:
-    return float(tests * np.sum(1 / np.arange(1, tests + 1)))
+    tests = np.isfinite(p_value).sum()
+    discoveries = np.sum(adjusted(p_value, any_dependence=True) <= rate)
+    return float(rate * discoveries / (tests * np.sum(1 / np.arange(1, tests + 1))))

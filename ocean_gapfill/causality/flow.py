@@ -7,7 +7,7 @@ covariance C of the series (Liang 2014, 2015, 2021):
     normalized  τ(j→i) = T(j→i) / (|a_ii| + Σ_j |T(j→i)| + q_i / (2 C_ii))
 
 Only differences between two observations count. Other series that are missing at that instant are integrated out
-(see `snapshots`), so that no row need be complete.
+(see `conditioning`), so that no row need be complete.
 """
 
 from numbers import Integral
@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ocean_gapfill.causality.conditioning import expectations, standardised
 from ocean_gapfill.causality.discovery import adjusted
 from ocean_gapfill.causality.regression import regress
-from ocean_gapfill.causality.snapshots import expectations, standardised
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats, Integers, Mask
 
@@ -35,15 +35,12 @@ class Flows(NamedTuple):
 
 
 class Differences(NamedTuple):
-    """What the regressions need, each `(time, series)`. Rows stand alone, so they can be resampled."""
+    """What the regressions need, each `(time, series)`."""
 
     change: Floats  # NaN unless both ends are observed
     level: Floats  # observed, or else expected
     doubt: Floats  # the variance of the level
     observed: Mask
-
-    def at(self, rows: Integers) -> "Differences":
-        return Differences(self.change[rows], self.level[rows], self.doubt[rows], self.observed[rows])
 
 
 def information_flow(values: Floats, step: int = 1, multivariate: bool = True, pairs: Mask | bool = True) -> Flows:
@@ -56,14 +53,19 @@ def information_flow(values: Floats, step: int = 1, multivariate: bool = True, p
 
 
 def differences(values: Floats, step: int, multivariate: bool) -> Differences:
+    values = standardised(values)
+    change = forward_differences(values, step)
+    level, doubt = expectations(values) if multivariate else (values, np.zeros_like(values))
+    return Differences(change, level[:-step], doubt[:-step], np.isfinite(values[:-step]))
+
+
+def forward_differences(values: Floats, step: int) -> Floats:
+    """The change per row, over the next `step` rows."""
     if not isinstance(step, Integral) or step not in (1, 2):
         raise InputError(
             f"The step of the forward difference is {step!r}: use 1, or 2 for smooth, finely sampled series."
         )
-    values = standardised(values)
-    level, doubt = expectations(values) if multivariate else (values, np.zeros_like(values))
-    change = (values[step:] - values[:-step]) / step
-    return Differences(change, level[:-step], doubt[:-step], np.isfinite(values[:-step]))
+    return (values[step:] - values[:-step]) / step
 
 
 def flows_of(data: Differences, multivariate: bool, pairs: Mask | bool) -> Flows:

@@ -7,11 +7,13 @@ from scipy.special import stdtr
 
 from ocean_gapfill.core.panel import Floats, Mask
 
+ROWS_PER_REGRESSOR = 4  # with fewer, a test has too little power to be worth making
 _ALIASED = 1e-6  # a regressor with less than this share of its variance to itself is a copy of others
-_MAX_HELD = 32
-_ROWS_PER_REGRESSOR = 4
-_WORTH_HOLDING = 2.6  # standard errors
+_MOST_HELD = 32  # of very many regressors, which keeps the cost linear in their number
+_WORTH_HOLDING = 2.6  # standard errors: a regressor of no effect passes once in a hundred times
 _BATCH = 8  # regressors that join in one round of selection
+_BLOCK_EXPONENT = 0.4  # of the rows: blocks outlast the residuals' memory, and are still many
+LEAST_NOISE_SHARE = 0.05  # of the residual variance, however much of it the missing regressors seem to explain
 
 
 class Regression(NamedTuple):
@@ -25,98 +27,119 @@ class Regression(NamedTuple):
 
 
 def regress(response: Floats, regressors: Floats, doubt: Floats) -> Regression:
-    """Weighted least squares on centred regressors, the first always held. `doubt` is each cell's variance."""
-    fit = _select(response - response.mean(), regressors)
+    """Weighted least squares on centred regressors, the first always held. `doubt` is each cell's variance.
+
+    A row's weight is 1 / (noise + Σ_j a_j² doubt_j / share_j), where share_j of regressor j is observed: an
+    expectation rests on the rows where its series is observed, and the fewer those are, the less it is trusted.
+    """
+    fit = forward_selection(response - response.mean(), regressors)
     doubt = doubt[:, fit.held]
     if not doubt.any():
-        return fit.tested(fit.noise)
+        return _tested(fit, fit.noise)
     effect = fit.coefficient[fit.held] ** 2
-    noise = max(fit.noise - float(np.mean(doubt @ effect)), 0.05 * fit.noise)
-    # An expectation rests on the rows where its series is observed: the fewer those are, the less it is trusted.
-    observed_share = np.mean(doubt == 0, axis=0)
-    weight = 1 / (noise + doubt @ (effect / observed_share.clip(1 / len(doubt))))
-    root, share = np.sqrt(weight), weight / weight.sum()
-    fit = _LeastSquares(
-        (response - share @ response) * root, (regressors - share @ regressors) * root[:, None], fit.held
-    )
-    return fit.tested(max(fit.noise, 1.0))._replace(noise=noise)
+    noise = max(fit.noise - float(np.mean(doubt @ effect)), LEAST_NOISE_SHARE * fit.noise)
+    observed_share = np.mean(doubt == 0, axis=0).clip(1 / len(doubt))
+    weight = 1 / (noise + doubt @ (effect / observed_share))
+    fit = LeastSquares(weighted(response, weight), weighted(regressors, weight), fit.held)
+    return _tested(fit, max(fit.noise, 1.0))._replace(noise=noise)
 
 
-class _LeastSquares:
-    """Each regressor's coefficient, from the part of it that the held ones leave unexplained (Frisch and Waugh)."""
+def weighted(values: Floats, weight: Floats) -> Floats:
+    """Rows centred and scaled, so that ordinary least squares on them is weighted least squares with an intercept."""
+    centred = values - weight @ values / weight.sum()
+    return (centred.T * np.sqrt(weight)).T
+
+
+class LeastSquares:
+    """Each regressor's coefficient, from the part of it that the held ones leave unexplained (Frisch and Waugh).
+
+    Of the `wanted` regressors, those are held that are no linear function of earlier ones.
+    """
 
     def __init__(self, response: Floats, regressors: Floats, wanted: Mask) -> None:
-        cross = regressors[:, wanted].T @ regressors
+        self.regressors = regressors
+        products = regressors[:, wanted].T @ regressors
         self.held = held = wanted.copy()
-        held[wanted] = _independent(cross[:, wanted])
-        cross, self._regressors, self._basis = cross[held[wanted]], regressors, regressors[:, held]
-        inverse = np.linalg.inv(cross[:, held])
-        self._projection = -inverse @ cross
-        squares = _dot(regressors, regressors)
-        self.information = squares + _dot(cross, self._projection)
+        held[wanted] = independent(products[:, wanted])
+        products = products[held[wanted]]
+        self.basis = regressors[:, held]
+        inverse = np.linalg.inv(products[:, held])
+
+        # Adding basis @ projection to a regressor leaves what is its own, whose sum of squares is its information.
+        self.projection = -inverse @ products
+        squares = column_products(regressors, regressors)
+        self.information = squares + column_products(products, self.projection)
         self.information[self.information <= 2 * _ALIASED * squares] = np.nan
         self.information[held] = 1 / inverse.diagonal()
-        self._projection[:, held] = inverse / inverse.diagonal() - np.eye(len(inverse))
-        solution = inverse @ (response @ self._basis)
-        self._residual = response - self._basis @ solution
-        self.coefficient = self._residual @ regressors / self.information
-        self.coefficient[held] = solution
-        self.noise = max(float(self._residual @ self._residual) / len(response), 1e-24)
+        self.projection[:, held] = inverse / inverse.diagonal() - np.eye(len(inverse))
 
-    def statistic(self, noise: float) -> Floats:
+        solution = inverse @ (response @ self.basis)
+        self.residual = response - self.basis @ solution
+        self.coefficient = self.residual @ regressors / self.information
+        self.coefficient[held] = solution
+        self.noise = max(float(self.residual @ self.residual) / len(response), 1e-24)
+
+    def t_statistic(self, noise: float) -> Floats:
         return abs(self.coefficient) * np.sqrt(self.information / noise)
 
-    def tested(self, noise: float) -> Regression:
-        rows = len(self._residual)
-        freedom = max(rows - self.held.sum() - 1, 1)
-        own = self._basis @ self._projection
-        own += self._regressors
-        own /= np.sqrt(self.information)
-        statistic = self.statistic(noise * rows / freedom)
-        p_value = _p_value(statistic, freedom, own, self._residual / np.sqrt(noise))
-        return Regression(self.coefficient, np.sqrt(noise / self.information), p_value, self.held, noise)
 
-
-def _select(response: Floats, regressors: Floats) -> _LeastSquares:
-    """Hold every regressor where the rows allow it, and otherwise those that forward selection finds to matter."""
+def forward_selection(response: Floats, regressors: Floats) -> LeastSquares:
+    """Hold every regressor where the rows allow it, and otherwise the first and those that are found to matter."""
     rows, size = regressors.shape
-    room = min(_MAX_HELD, rows // _ROWS_PER_REGRESSOR)
-    fit = _LeastSquares(response, regressors, np.arange(size) < (size if size <= room else 1))
-    for _ in range(_MAX_HELD // _BATCH):
-        statistic = np.where(fit.held, np.nan, fit.statistic(fit.noise))
+    room = min(_MOST_HELD, rows // ROWS_PER_REGRESSOR)
+    fit = LeastSquares(response, regressors, np.arange(size) < (size if size <= room else 1))
+    for _ in range(_MOST_HELD // _BATCH):
+        statistic = np.where(fit.held, np.nan, fit.t_statistic(fit.noise))
         joining = np.argsort(-statistic, kind="stable")[: min(_BATCH, room - fit.held.sum())]
         joining = joining[statistic[joining] > _WORTH_HOLDING]
         if not len(joining):
             break
-        fit = _LeastSquares(response, regressors, fit.held | np.isin(np.arange(size), joining))
+        fit = LeastSquares(response, regressors, fit.held | np.isin(np.arange(size), joining))
     return fit
 
 
-def _p_value(statistic: Floats, freedom: int, own: Floats, residual: Floats) -> Floats:
-    """The larger of two p-values, from regressors of unit length and residuals of unit variance.
+class Inflation(NamedTuple):
+    """By how much the usual variance of each coefficient is too small, by two reckonings."""
 
-    The usual one is corrected for what neighbouring rows share, as differences over two steps always do. The other
-    is a jackknife over blocks, which allows for long memory, and for a few storms holding most of the evidence.
-    """
-    influence = own * residual[:, None]
-    shared = _dot(influence[1:], influence[:-1]) / _dot(influence, influence).clip(1e-24)
-    usual = stdtr(freedom, -statistic / np.sqrt(1 + 2 * shared.clip(0)))
-    starts = np.arange(0, len(own), round(len(own) ** 0.4))
-    leverage = np.add.reduceat(own**2, starts)
-    blocks = np.add.reduceat(influence, starts) / (1 - leverage).clip(1e-6)
-    robust = stdtr(1 / _dot(leverage, leverage), -statistic / np.sqrt(_dot(blocks, blocks)).clip(1e-12))
-    return 2 * np.maximum(usual, robust)
+    neighbours: Floats  # from what adjacent rows share, as differences over two steps always do
+    blocks: Floats  # from a jackknife over blocks: long memory, or a few storms that hold most of the evidence
+    block_freedom: Floats  # the effective number of blocks
+
+    @classmethod
+    def of(cls, regressors: Floats, residual: Floats) -> "Inflation":
+        """From regressors of unit length, each orthogonal to what is held fixed, and residuals of unit variance."""
+        influence = regressors * residual[:, None]
+        shared = column_products(influence[1:], influence[:-1]) / column_products(influence, influence).clip(1e-24)
+        starts = np.arange(0, len(residual), round(len(residual) ** _BLOCK_EXPONENT))
+        leverage = np.add.reduceat(regressors**2, starts)
+        left_out = np.add.reduceat(influence, starts) / (1 - leverage).clip(1e-6)
+        blocks = column_products(left_out, left_out).clip(1e-24)
+        return cls(1 + 2 * shared.clip(0), blocks, 1 / column_products(leverage, leverage))
 
 
-def _dot(first: Floats, second: Floats) -> Floats:
+def _tested(fit: LeastSquares, noise: float) -> Regression:
+    """The p-value is the larger of those by the two reckonings."""
+    rows = len(fit.residual)
+    freedom = max(rows - fit.held.sum() - 1, 1)
+    own_part = fit.basis @ fit.projection
+    own_part += fit.regressors
+    own_part /= np.sqrt(fit.information)
+    inflation = Inflation.of(own_part, fit.residual / np.sqrt(noise))
+    statistic = fit.t_statistic(noise * rows / freedom)
+    usual = stdtr(freedom, -statistic / np.sqrt(inflation.neighbours))
+    robust = stdtr(inflation.block_freedom, -statistic / np.sqrt(inflation.blocks))
+    return Regression(fit.coefficient, np.sqrt(noise / fit.information), 2 * np.maximum(usual, robust), fit.held, noise)
+
+
+def column_products(first: Floats, second: Floats) -> Floats:
     return np.einsum("tj,tj->j", first, second)
 
 
-def _independent(gram: Floats) -> Mask:
-    """The columns that are no linear function of earlier ones."""
-    keep, rest = np.zeros(len(gram), bool), gram.copy()
-    for i in range(len(gram)):
-        if rest[i, i] > _ALIASED * gram[i, i] + 1e-18 * gram[0, 0]:
+def independent(products: Floats) -> Mask:
+    """The columns that are no linear function of earlier ones, from their sums of products."""
+    keep, left = np.zeros(len(products), bool), products.copy()
+    for i in range(len(products)):
+        if left[i, i] > _ALIASED * products[i, i] + 1e-18 * products[0, 0]:
             keep[i] = True
-            rest -= np.outer(rest[i], rest[i] / rest[i, i])
+            left[i + 1 :, i + 1 :] -= np.outer(left[i, i + 1 :], left[i, i + 1 :] / left[i, i])
     return keep

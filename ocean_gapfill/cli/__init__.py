@@ -3,9 +3,10 @@
 import click
 
 from ocean_gapfill import __version__
+from ocean_gapfill.cli.causes import causes
 from ocean_gapfill.cli.demo import demo
 from ocean_gapfill.cli.filling import fill, fit, upsample
-from ocean_gapfill.cli.inspecting import causes, gaps, validate
+from ocean_gapfill.cli.inspecting import gaps, validate
 
 
 @click.group(

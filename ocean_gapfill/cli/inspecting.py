@@ -1,4 +1,4 @@
-"""The verbs that print a table about a record: gaps, causes and validate."""
+"""The verbs that print a table about a record: gaps and validate."""
 
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,6 @@ from ocean_gapfill.cli.running import Verb, check_outputs
 from ocean_gapfill.cli.settings_file import read_settings
 
 Files = tuple[Path, ...]
-LINK_COLUMNS = ["source", "target", "flow", "normalized_flow", "adjusted_p_value", "count", "stability"]
 SCORE_COLUMNS = ["method", "variable", "gap_length", "count", "bias", "rmse", "coverage", "crps"]
 
 
@@ -30,63 +29,6 @@ def gaps(
         _write(table, output, overwrite)
     else:
         _show_or_say(table, "The record has no gaps.")
-
-
-@click.command(cls=Verb)
-@options.output("Also write the links: .graphml, .dot or .csv. With --flows or --window, .csv.", required=False)
-@options.variables("Look only at this variable. May be repeated.")
-@click.option(
-    "--false-discovery-rate",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    default=0.05,
-    help="Expected share of false links among those shown.",
-)
-@click.option("--multivariate/--bivariate", default=True, help="Whether each flow allows for all other series.")
-@click.option("--step", type=click.IntRange(1, 2), default=1, help="Time steps in the forward difference.")
-@click.option("--remove-cycles/--keep-cycles", default=True, help="Shared cycles make false links.")
-@click.option("--resamples", type=click.IntRange(0), default=100, help="Bootstrap rounds for each link's stability.")
-@options.seed
-@click.option("--flows", is_flag=True, help="List the flow between every pair, significant or not.")
-@options.span("--window", "List the flows in a moving window of this length, such as 180D, or of so many steps.")
-@options.span("--stride", "How far the window moves each time.")
-@options.record
-def causes(
-    files: Files,
-    output: Path | None,
-    false_discovery_rate: float,
-    resamples: int,
-    seed: int,
-    flows: bool,
-    window: Any,
-    stride: Any,
-    settings_file: Path | None,
-    day_first: bool | None,
-    overwrite: bool,
-    **request: Any,
-) -> None:
-    """Show which series drive which, by information flow."""
-    every_pair = flows or window is not None or stride is not None
-    check_outputs(overwrite, output=(output, (".csv", *(() if every_pair else options.GRAPH_EXTENSIONS))))
-    request["settings"] = read_settings(settings_file, day_first).settings
-    ds = og.open_record(*files, settings=request["settings"])
-    if every_pair:
-        table = og.information_flow(ds, window=window, stride=stride, **request).to_dataframe().reset_index()
-        table = table.dropna(subset="flow")
-    else:
-        from ocean_gapfill.causes import link_table
-
-        graph = og.causal_graph(
-            ds, false_discovery_rate=false_discovery_rate, resamples=resamples, seed=seed, **request
-        )
-        table = link_table(graph)
-    _show_or_say(table.filter(["time", *LINK_COLUMNS]), "No flow can be told from zero.")
-    if output and output.suffix.lower() == ".csv":
-        _write(table, output, overwrite)
-    elif output:
-        from ocean_gapfill.files.graphs import write_graph
-
-        write_graph(graph, output, overwrite)
-        say(f"Wrote {output}")
 
 
 @click.command(cls=Verb)

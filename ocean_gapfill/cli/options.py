@@ -21,8 +21,8 @@ def _span(_context: click.Context, _parameter: click.Parameter, text: str | None
     return text
 
 
-def span(name: str, help: str) -> Callable:
-    return click.option(name, metavar="DURATION", callback=_span, help=help)
+def span(name: str, help: str, default: int | None = None) -> Callable:
+    return click.option(name, metavar="DURATION", type=str, default=default, callback=_span, help=help)
 
 
 def output(help: str, required: bool = True) -> Callable:

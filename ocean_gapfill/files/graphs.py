@@ -13,18 +13,41 @@ from ocean_gapfill.files.atomic import whole_file
 
 
 def write_graph(graph: nx.DiGraph, path: str | PathLike[str], overwrite: bool = False) -> None:
-    """Write a causal graph or a model's graph, with its links' attributes: GraphML or DOT, by the extension."""
+    """Write a graph, with the attributes of its nodes and links.
+
+    Parameters
+    ----------
+    graph : networkx.DiGraph
+        A causal graph, or a model's `graph`.
+    path : path
+        Ends in .graphml (for Gephi, Cytoscape and networkx), or in .dot or .gv (for Graphviz).
+    overwrite : bool
+        Replace a file that exists.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_graph(nx.DiGraph([("wind", "waves")]), f"{folder}/links.graphml")
+    ...     list(nx.read_graphml(f"{folder}/links.graphml").edges)
+    [('wind', 'waves')]
+    """
     writer = _WRITERS.get(Path(path).suffix.lower())
     if writer is None:
         raise InputError(f"{path} names no format of graph. End it in one of: {', '.join(_WRITERS)}.")
     plain = nx.DiGraph(**graph.graph)
-    plain.add_nodes_from(map(_printable, graph))
+    for node, attributes in graph.nodes(data=True):
+        plain.add_node(_printable(node), **_writable(attributes))
     for source, target, attributes in graph.edges(data=True):
-        # Neither format has a type for a list, such as of lags.
-        values = {key: " ".join(map(str, v)) if isinstance(v, tuple) else v for key, v in attributes.items()}
-        plain.add_edge(_printable(source), _printable(target), **values)
+        plain.add_edge(_printable(source), _printable(target), **_writable(attributes))
     with whole_file(path, overwrite) as partial:
         writer(plain, partial)
+
+
+def _writable(attributes: dict[str, Any]) -> dict[str, Any]:
+    """Neither format has a type for a list, such as of lags."""
+    values = {key: " ".join(map(str, each)) if isinstance(each, tuple) else each for key, each in attributes.items()}
+    return {key: _printable(each) if isinstance(each, str) else each for key, each in values.items()}
 
 
 def _printable(name: object) -> str:
@@ -38,10 +61,15 @@ def _write_dot(graph: nx.DiGraph, path: Path) -> None:
     def quoted(value: object) -> str:
         return '"' + str(value).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
-    lines = [f"{quoted(node)} [label={quoted(node.replace('&', '&amp;'))}]" for node in graph]
+    def listed(attributes: dict[str, Any]) -> str:
+        return ", ".join(f"{quoted(key)}={quoted(value)}" for key, value in attributes.items())
+
+    lines = []
+    for node, attributes in graph.nodes(data=True):
+        values = [f"label={quoted(node.replace('&', '&amp;'))}", listed(attributes)]
+        lines.append(f"{quoted(node)} [{', '.join(filter(None, values))}]")
     for source, target, attributes in graph.edges(data=True):
-        values = ", ".join(f"{quoted(key)}={quoted(value)}" for key, value in attributes.items())
-        lines.append(f"{quoted(source)} -> {quoted(target)} [{values}]")
+        lines.append(f"{quoted(source)} -> {quoted(target)} [{listed(attributes)}]")
     path.write_text("digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n", encoding="utf-8")
 
 
@@ -53,6 +81,15 @@ def write_bif(network: Any, path: str | PathLike[str], overwrite: bool = False) 
 
     BIF's names are plain words, so `T[depth=25]` becomes `T_depth_25`. Each variable's properties hold its `label`
     and `units`, percent-encoded, and the `edges` of its intervals.
+
+    Parameters
+    ----------
+    network : pgmpy.models.DiscreteBayesianNetwork
+        From `fit(ds, method="ifbn").to_pgmpy()`.
+    path : path
+        The file to write.
+    overwrite : bool
+        Replace a file that exists.
     """
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork

@@ -48,6 +48,41 @@ def water_column(size, rows, rng):
     return autoregression(0.6 * np.eye(size) + 0.3 * np.eye(size, k=-1), rows, rng, np.linalg.cholesky(0.7**distance))
 
 
+def with_lags(coefficients, rows, rng):
+    """x(t) = Σ coefficients[lag - 1] @ x(t - lag) + noise."""
+    order, size = len(coefficients), len(coefficients[0])
+    values, flat = rng.normal(size=(rows + 300, size)), np.hstack(coefficients[::-1])
+    for row in range(order, len(values)):
+        values[row] += flat @ values[row - order : row].ravel()
+    return values[300:]
+
+
+def random_network(size, rng, longest_delay=1, second_order=False, weights=(0.1, 0.4)):
+    """The coefficients of a stable system with as many links as series, and the delay of each (source, target)."""
+    pairs = [(source, target) for source in range(size) for target in range(size) if source != target]
+    while True:
+        coefficients = np.zeros((max(longest_delay, 2), size, size))
+        if second_order:  # damped oscillations, with periods of 8 to 60 steps
+            radius, angle = rng.uniform(0.6, 0.9, size), 2 * np.pi / rng.uniform(8, 60, size)
+            coefficients[0], coefficients[1] = np.diag(2 * radius * np.cos(angle)), np.diag(-(radius**2))
+        else:
+            coefficients[0] = np.diag(rng.uniform(0.3, 0.95, size))
+        delays = {pairs[i]: int(rng.integers(1, longest_delay + 1)) for i in rng.choice(len(pairs), size, False)}
+        for (source, target), delay in delays.items():
+            coefficients[delay - 1, target, source] = (
+                rng.choice([-1, 1]) * rng.uniform(*weights) / (1 + 3 * second_order)
+            )
+        companion = np.eye(len(coefficients) * size, k=-size)
+        companion[:size] = np.hstack(coefficients)
+        if abs(np.linalg.eigvals(companion)).max() < 0.98:
+            return coefficients, delays
+
+
+def with_noise(values, share, rng):
+    """Sensor noise, whose standard deviation is this share of each series' own."""
+    return values + share * values.std(axis=0) * rng.normal(size=values.shape)
+
+
 def scattered_gaps(values, share, rng):
     return np.where(rng.random(values.shape) < share, np.nan, values)
 

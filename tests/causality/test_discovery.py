@@ -1,17 +1,14 @@
 import numpy as np
-import pytest
 from scipy.stats import false_discovery_control
 
 from ocean_gapfill.causality.discovery import adjusted, cutoff
 
 
-@pytest.mark.parametrize("method", ["bh", "by"])
-def test_adjusted_p_values_equal_scipy(method):
-    p_value = np.random.default_rng(0).random((7, 7)) ** 4
-    np.fill_diagonal(p_value, np.nan)
-    ours, tested = adjusted(p_value, any_dependence=method == "by"), np.isfinite(p_value)
-    np.testing.assert_allclose(ours[tested], false_discovery_control(p_value[tested], method=method))
-    assert np.isnan(ours[~tested]).all()
+def test_a_table_with_untested_cells_is_adjusted_for_the_tests_made():
+    p_value = np.array([[np.nan, 0.01], [0.04, np.nan]])
+    np.testing.assert_allclose(adjusted(p_value), [[np.nan, 0.02], [0.04, np.nan]])
+    np.testing.assert_allclose(adjusted(p_value, any_dependence=True), [[np.nan, 0.03], [0.06, np.nan]])
+    assert np.isnan(adjusted(np.full((2, 2), np.nan))).all()
 
 
 def test_the_cutoff_separates_the_discoveries():

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.fft import next_fast_len, rfft
 from scipy.special import ndtri
 
-from ocean_gapfill.causality.snapshots import standardised
+from ocean_gapfill.causality.conditioning import standardised
 from ocean_gapfill.core.panel import Floats, Mask
 
 _FALSE_ALARMS = 0.01  # the chance that any pair of a panel passes falsely

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import networkx as nx
 import numpy as np
 
+from ocean_gapfill.causality.conditioning import correlation, standardised
 from ocean_gapfill.causality.flow import information_flow, seed_strength
 from ocean_gapfill.causality.search import Parents, search
-from ocean_gapfill.causality.snapshots import correlation, standardised
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats, Mask, Panel
 from ocean_gapfill.methods.ifbn.association import associated

@@ -1,8 +1,8 @@
-"""The joint normal distribution of several series at one instant, learnt from incomplete rows.
+"""What a missing regressor is expected to be, by the joint normal distribution learnt from incomplete rows.
 
 A regression on the expectation of a missing regressor, given the observed ones of the same row, has the same
 coefficients as one on the regressor itself (regression calibration). So a flow can hold other series fixed even
-where no row is complete. Nothing here looks along time, and so it cannot make a lagged link.
+where no row is complete. Nothing here sees the response, and so it cannot make a link.
 """
 
 import numpy as np
@@ -10,8 +10,9 @@ import numpy as np
 from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats
 
-_WINDOW = 24  # series modelled together; the cost of a row is the cube of this
-_ROUNDS = 60
+MODELLED_TOGETHER = 24  # columns; the cost of a row is the cube of those that it lacks
+_MOST_ROUNDS = 60
+_SETTLED = 0.1  # EM stops once a round moves the covariance by this share of its sampling error
 _RIDGE = 1e-8  # keeps exactly collinear series invertible
 
 
@@ -39,45 +40,57 @@ def correlation(values: Floats) -> Floats:
     return pairwise
 
 
-def expectations(values: Floats) -> tuple[Floats, Floats]:
-    """The mean and variance of each cell of standardised series, given the observations in its row."""
+def expectations(values: Floats, together: int = MODELLED_TOGETHER) -> tuple[Floats, Floats]:
+    """The mean and variance of each cell of standardised columns, given the observations in its row.
+
+    More columns than can be modelled `together` are taken in overlapping sets: a core of related columns, whose
+    results are kept, and the columns closest to those.
+    """
     pairwise = correlation(values)
     mean, variance = np.empty_like(values), np.empty_like(values)
     waiting = np.arange(values.shape[1])
-    size = len(waiting) if len(waiting) <= _WINDOW else _WINDOW // 2
+    core_size = len(waiting) if len(waiting) <= together else together // 2
     while len(waiting):
-        core = waiting[np.argsort(-abs(pairwise[waiting[0], waiting]), kind="stable")[:size]]
+        core = waiting[np.argsort(-abs(pairwise[waiting[0], waiting]), kind="stable")[:core_size]]
         closeness = abs(pairwise[core]).max(axis=0)
-        closeness[core] = 2
-        window = np.sort(np.argsort(-closeness, kind="stable")[:_WINDOW])
-        moments = _fit_and_condition(np.ascontiguousarray(values[:, window]), pairwise[np.ix_(window, window)])
-        mean[:, core], variance[:, core] = (moment[:, np.searchsorted(window, core)] for moment in moments)
+        closeness[core] = np.inf
+        columns = np.sort(np.argsort(-closeness, kind="stable")[:together])
+        means, variances = _fit_and_condition(values.take(columns, axis=1), pairwise[np.ix_(columns, columns)])
+        kept = np.searchsorted(columns, core)
+        mean[:, core], variance[:, core] = means[:, kept], variances[:, kept]
         waiting = np.setdiff1d(waiting, core)
     return mean, variance
 
 
 def _fit_and_condition(values: Floats, pairwise: Floats) -> tuple[Floats, Floats]:
-    """Expectation-maximisation, from the pairwise correlations."""
+    """Expectation-maximisation of the mean and covariance, from the pairwise correlations."""
     rows, size = values.shape
-    anomaly, variance = values.copy(), np.zeros_like(values)
-    if not np.isnan(values).any():
-        return anomaly, variance
+    mean, variance = values.copy(), np.zeros_like(values)
+    is_incomplete = np.isnan(values).any(axis=1)
+    if not is_incomplete.any():
+        return mean, variance
+    # Complete rows are the same in every round, so their sums are taken once.
+    complete, incomplete = values[~is_incomplete], np.ascontiguousarray(values[is_incomplete])
+    complete_sum, complete_products = complete.sum(axis=0), complete.T @ complete
+    anomaly, spread = np.empty_like(incomplete), np.zeros_like(incomplete)
     # Pairs come from different rows, so their small eigenvalues are noise. EM soon lowers a variance that is too
     # large, but hardly raises one that is too small: start above that noise.
     scales, axes = np.linalg.eigh(pairwise)
-    covariance = axes * np.maximum(scales, max(-scales[0], np.sqrt(size / rows))) @ axes.T
-    centre = np.zeros(size)
-    for _ in range(_ROUNDS):
-        precision = np.linalg.inv(covariance + _RIDGE * np.eye(size))
+    noise_floor = max(-scales[0], np.sqrt(size / rows))
+    covariance = axes * np.maximum(scales, noise_floor) @ axes.T
+    centre, ridge = np.zeros(size), _RIDGE * np.eye(size)
+    for _ in range(_MOST_ROUNDS):
+        precision = np.linalg.inv(covariance + ridge)
         unexplained = np.zeros((size, size))
-        _condition(values, centre, precision, anomaly, variance, unexplained)
-        shift = np.ones(rows) @ anomaly / rows
-        centre += shift
-        covariance = (anomaly.T @ anomaly + unexplained) / rows - np.outer(shift, shift)
-        change = precision @ (covariance + _RIDGE * np.eye(size)) - np.eye(size)
-        if np.sum(change * change.T) < 0.01 * size**2 / rows:  # a step is a tenth of the sampling error
+        _condition(incomplete, centre, precision, anomaly, spread, unexplained)
+        expected = anomaly + centre
+        centre = (complete_sum + expected.sum(axis=0)) / rows
+        covariance = (complete_products + expected.T @ expected + unexplained) / rows - np.outer(centre, centre)
+        change = precision @ (covariance + ridge) - np.eye(size)
+        if np.sum(change * change.T) < _SETTLED**2 * size**2 / rows:
             break
-    return anomaly + (centre - shift), variance
+    mean[is_incomplete], variance[is_incomplete] = expected, spread
+    return mean, variance
 
 
 @kernel

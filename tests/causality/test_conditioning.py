@@ -1,6 +1,6 @@
 import numpy as np
 
-from ocean_gapfill.causality.snapshots import expectations, standardised
+from ocean_gapfill.causality.conditioning import expectations, standardised
 from tests.causality.systems import outages
 
 
