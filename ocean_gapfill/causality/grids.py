@@ -89,6 +89,10 @@ class SeriesLink(NamedTuple):
     def main(self) -> Link:
         return max(self.parts, key=lambda part: part.strength)
 
+    @property
+    def tests(self) -> list[Evidence]:
+        return [test for part in self.parts for test in part.evidence]
+
     def mean(self, field: str) -> float:
         return float(np.mean([getattr(part, field) for part in self.parts]))
 
@@ -103,12 +107,12 @@ class SeriesLink(NamedTuple):
     @property
     def p_value(self) -> float:
         """The least, times the number of tests."""
-        return min(len(self.parts) * min(float(part.evidence.p_value()) for part in self.parts), 1.0)
+        return min(len(self.tests) * min(float(test.p_value()) for test in self.tests), 1.0)
 
     def stability(self, threshold: float, resamples: int, seed: int) -> float:
         """The share of block-bootstrap resamples in which the link keeps its sign and a p-value within `threshold`."""
-        p_values = [_resampled(part.evidence, resamples, seed) for part in self.parts]
-        return float(np.mean(len(self.parts) * np.min(p_values, axis=0) <= threshold))
+        p_values = [_resampled(test, resamples, seed) for test in self.tests]
+        return float(np.mean(len(self.tests) * np.min(p_values, axis=0) <= threshold))
 
 
 def delayed_links(

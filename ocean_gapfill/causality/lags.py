@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ocean_gapfill.causality.regression import ROWS_PER_REGRESSOR
-from ocean_gapfill.core.panel import Floats, Integers
+from ocean_gapfill.causality.regression import ROWS_PER_REGRESSOR, Inflation
+from ocean_gapfill.core.panel import Floats, Integers, Mask
 
 _MOST_ROUNDS = 12  # each target takes one more past value a round
+_TRIED_A_ROUND = 5  # by the robust test, which costs a pass over the rows
 _ALL_LATEST = 32  # among more series, a target must also select the latest values that it starts from
 _COLLINEAR = 1e-7  # a candidate with less of its variance to itself repeats those already taken
 
@@ -51,11 +52,9 @@ def select_lags(level: Floats, change: Floats, longest: int) -> list[Selected]:
             break
         products = past.products(np.array([search.residual for search in searches.values()]))
         for (target, search), product in zip(list(searches.items()), products, strict=True):
-            gain = search.gains(product)
-            best = int(gain.argmax())
-            if gain[best] > 1 and search.has_room:
-                search.take([best])
-                found.append(Selected(float(gain[best]), target, int(past.source[best]), int(past.lag[best])))
+            if taken := search.take_best(product):
+                candidate, gain = taken
+                found.append(Selected(gain, target, int(past.source[candidate]), int(past.lag[candidate])))
             else:
                 del searches[target]
     return sorted((each for each in found if each.lag > 1), reverse=True)
@@ -110,28 +109,57 @@ class _Search:
         self.residual = np.where(self._usable, change, 0.0)
         self.residual -= constant * (constant @ self.residual)
         others = range(past.size) if past.size <= min(_ALL_LATEST, self._rows // (2 * ROWS_PER_REGRESSOR)) else ()
-        self.take([target, *others])
+        self._is_refused = np.zeros(len(past.lag), bool)
+        for candidate in (target, *others):
+            if self._is_new[candidate]:
+                self._take(candidate, self._own_part(candidate))
 
     @property
     def has_room(self) -> bool:
         return 2 * ROWS_PER_REGRESSOR * len(self._basis) < self._rows and bool(self.residual.any())
 
-    def gains(self, products: Floats) -> Floats:
-        """Each candidate's squared t statistic, over the least that is accepted, from its product with the residual."""
-        is_new = self._left > _COLLINEAR * self._past.variance
-        squared_t = products**2 / (np.where(is_new, self._left, np.inf) * (self.residual @ self.residual))
-        return squared_t / (np.log(self._rows) + 2 * np.log(self._past.lag))
+    def take_best(self, products: Floats) -> tuple[int, float] | None:
+        """The candidate that joins, if any, and its gain, from each one's product with the residual."""
+        if not self.has_room:
+            return None
+        left = np.where(self._is_new & ~self._is_refused, self._left, np.inf)
+        least = np.log(self._rows) + 2 * np.log(self._past.lag)
+        gains = products**2 / (left * (self.residual @ self.residual)) / least
+        for candidate in np.argsort(-gains, kind="stable")[:_TRIED_A_ROUND].tolist():
+            if gains[candidate] <= 1:
+                break
+            own_part = self._own_part(candidate)
+            if (gain := self._squared_t(own_part) / least[candidate]) > 1:
+                self._take(candidate, own_part)
+                return candidate, float(gain)
+            self._is_refused[candidate] = True
+        return None
 
-    def take(self, candidates: list[int]) -> None:
-        for candidate in candidates:
-            if self._left[candidate] <= _COLLINEAR * self._past.variance[candidate]:
-                continue
-            covariance = self._past.covariance(candidate) - self._loadings[:, candidate] @ self._loadings
-            loading = covariance / np.sqrt(self._left[candidate])
-            self._loadings = np.vstack([self._loadings, loading])
-            self._left -= loading**2
-            values = self._past.values(candidate) * self._usable
-            values -= (self._basis @ values) @ self._basis
-            if (length := np.linalg.norm(values)) > _COLLINEAR:
-                self._basis = np.vstack([self._basis, values / length])
-                self.residual -= self._basis[-1] * (self._basis[-1] @ self.residual)
+    @property
+    def _is_new(self) -> Mask:
+        return self._left > _COLLINEAR * self._past.variance
+
+    def _own_part(self, candidate: int) -> Floats:
+        """What those already taken leave of a candidate, with unit length; or zeros."""
+        values = self._past.values(candidate) * self._usable
+        values -= (self._basis @ values) @ self._basis
+        length = np.linalg.norm(values)
+        return values / length if length > _COLLINEAR else np.zeros_like(values)
+
+    def _squared_t(self, own_part: Floats) -> float:
+        """It allows for storms, in which one coincidence would otherwise pass for a delay."""
+        effect = own_part @ self.residual
+        if not effect:
+            return 0.0
+        residual = (self.residual - effect * own_part)[self._usable]
+        noise = max(np.mean(residual**2), 1e-24)
+        inflation = Inflation.of(own_part[self._usable, None], residual / np.sqrt(noise)).blocks[0]
+        return float(effect**2 / (noise * max(inflation, 1)))
+
+    def _take(self, candidate: int, own_part: Floats) -> None:
+        covariance = self._past.covariance(candidate) - self._loadings[:, candidate] @ self._loadings
+        loading = covariance / np.sqrt(self._left[candidate])
+        self._loadings = np.vstack([self._loadings, loading])
+        self._left -= loading**2
+        self._basis = np.vstack([self._basis, own_part])
+        self.residual -= own_part * (own_part @ self.residual)

@@ -4,10 +4,11 @@ The forward difference of target i is regressed on the series at the lags that `
 the covariance C of the target's latest value with each regressor, and the mean squared residual q:
 
     flow      T(j→i) = Σ_lag a_ij,lag C_ij,lag / C_ii
-    strength  1 − q / (q without j's past)
+    strength  v / (v + n q), where v is the variance over n steps of what j's past adds to the others' forecast
 
 That is Liang's flow in the system whose state holds the delayed values; with the latest values alone it is `flow`'s.
-A source's lags are tested together, by an F test along the combination of them that the fit found.
+A source is tested twice: its latest value alone, as Liang does, and all its lags together, by an F test along the
+combination of them that the fit found.
 """
 
 from collections.abc import Iterator
@@ -33,6 +34,7 @@ from ocean_gapfill.core.panel import Floats, Integers, Mask
 _MOST_TERMS = 96  # modelled together and all held fixed; the cost of a row with gaps is the cube of this
 _TERMS_TOGETHER = 48  # where there are more, in overlapping sets
 _TERMS_A_COLUMN = 3  # on average, where even that exceeds the most
+STRENGTH_STEPS = 4  # a push that lasts adds up over these, and outranks one that only corrects a noisy reading
 _ROWS_A_LAG = 20  # no delay is sought that is longer than the record over this
 
 
@@ -82,7 +84,7 @@ class Link(NamedTuple):
     normalized_flow: float
     standard_error: float
     count: int  # type: ignore[assignment]  # the target's differences at whose start the source is observed
-    evidence: Evidence
+    evidence: list[Evidence]  # of each test that was made
 
 
 def find_links(values: Floats, columns: Columns, step: int, max_delay: int, multivariate: bool) -> Iterator[Link]:
@@ -126,25 +128,28 @@ class _Design:
         fit = _Fit(change, self.level.take(rows, axis=0).take(terms, axis=1), self.doubt[np.ix_(rows, terms)])
         terms = terms[fit.kept]
         series, lag = self.series[terms], self.lag[terms]
+        flows = fit.coefficient * fit.slope
+        budget = abs(np.bincount(series, flows)).sum() + fit.noise / (2 * fit.variance)
         sources = list(self._sources(fit, terms, target))
         if not sources:
             return
-        flows = fit.coefficient * fit.slope
-        budget = abs(np.bincount(series, flows)).sum() + fit.noise / (2 * fit.variance)
-        for (source, effect, rivals), evidence in zip(sources, fit.evidence([s[1] for s in sources]), strict=True):
-            main = int(abs(effect.t_statistic).argmax())
-            flow = float(effect.coefficient @ fit.slope[effect.terms])
+        evidence = fit.evidence([effect for source in sources for effect in source.effects])
+        for source, strength in zip(sources, fit.strengths([source.effects[0] for source in sources]), strict=True):
+            effect = source.effects[0]
+            main, slope = int(abs(effect.t_statistic).argmax()), fit.slope[effect.terms]
+            flow = float(effect.coefficient @ slope)
+            choices = source.rivals * self._lags_tried(source.series, target), source.rivals
             yield Link(
-                source=source,
+                source=source.series,
                 target=int(self.columns.series[target]),
-                strength=effect.explained / (effect.explained + fit.unexplained),
+                strength=strength,
                 delay=int(lag[effect.terms[main]]),
                 sign=int(np.sign(effect.coefficient[main])),
                 flow=flow,
-                normalized_flow=flow / (budget + abs(flow) - abs(flows[effect.terms].sum())),
-                standard_error=float(np.sqrt(fit.slope[effect.terms] @ effect.covariance @ fit.slope[effect.terms])),
-                count=int(count[self.columns.series == source].min()),
-                evidence=evidence._replace(choices=rivals * self._lags_tried(source, target)),
+                normalized_flow=float(flow / (budget + abs(flow) - abs(flows[effect.terms].sum()))),
+                standard_error=float(np.sqrt(slope @ effect.covariance @ slope)),
+                count=int(count[self.columns.series == source.series].min()),
+                evidence=[next(evidence)._replace(choices=each) for each in choices[: len(source.effects)]],
             )
 
     def _held(self, target: int, rows: Integers, usable: Mask) -> Integers:
@@ -158,8 +163,8 @@ class _Design:
         of_taken_series = np.isin(self.series[terms], self.series[terms[taken]])
         return np.r_[terms[taken], terms[of_taken_series & ~taken]][:room]
 
-    def _sources(self, fit: "_Fit", terms: Integers, target: int) -> Iterator[tuple[int, "_Effect", int]]:
-        """Each source, its effect, and the number of its group's series.
+    def _sources(self, fit: "_Fit", terms: Integers, target: int) -> Iterator["_Source"]:
+        """The sources that can be tested.
 
         Series of one group must not hide each other. So the one that tells most by itself is tested without the
         rest of its group, and those for what they add.
@@ -171,7 +176,11 @@ class _Design:
             leader = max(members, key=lambda member: alone[member].explained)
             for member in members:
                 own = series == member
-                yield member, alone[member] if member == leader else fit.effect(own, own), len(members)
+                not_held = group == each if member == leader else own
+                effects = [alone[member] if member == leader else fit.effect(own, own)]
+                if 0 < (latest := own & (self.lag[terms] == 1)).sum() < own.sum():
+                    effects.append(fit.effect(latest, not_held))
+                yield _Source(member, effects, len(members))
 
     def _lags_tried(self, source: int, target: int) -> float:
         """If a lag was selected for this very link, one over its prior probability, which goes as 1 / lag."""
@@ -205,6 +214,12 @@ class _Effect(NamedTuple):
         return self.coefficient / np.sqrt(self.covariance.diagonal())
 
 
+class _Source(NamedTuple):
+    series: int
+    effects: list[_Effect]  # of all its lags and, if it has longer ones, of its latest value alone
+    rivals: int  # the series of its group
+
+
 class _Fit:
     """Weighted least squares, in which a row counts less the more its missing regressors matter."""
 
@@ -224,7 +239,7 @@ class _Fit:
             level = weighted(level, weight)
             self._solve(weighted(change, weight), level, level.T @ level)
             total_weight = weight.sum()
-        self.unexplained = self.noise * total_weight
+        self._unexplained = self.noise * total_weight
 
     def _solve(self, change: Floats, level: Floats, products: Floats) -> None:
         self._level, self._inverse = level, np.linalg.inv(products)
@@ -243,6 +258,12 @@ class _Fit:
         own_part = self._inverse[:, released] @ (partial_products @ coefficient)
         explained = max(float(coefficient @ response), 1e-300)
         return _Effect(np.flatnonzero(tested), coefficient, self._scale * inverse, own_part, explained)
+
+    def strengths(self, effects: list[_Effect]) -> list[float]:
+        total = np.cumsum(self._level @ np.array([effect.own_part for effect in effects]).T, axis=0)
+        pushes = total[STRENGTH_STEPS:] - total[:-STRENGTH_STEPS]
+        explained = len(total) * np.mean(pushes**2, axis=0)
+        return (explained / (explained + STRENGTH_STEPS * self._unexplained)).tolist()
 
     def evidence(self, effects: list[_Effect]) -> Iterator[Evidence]:
         size = np.sqrt([effect.explained for effect in effects])

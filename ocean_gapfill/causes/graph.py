@@ -66,8 +66,8 @@ def causal_graph(
     Returns
     -------
     networkx.DiGraph
-        Each link has its `rank`; its `strength`, the share of the squared error in forecasting the target that the
-        source's past removes; its `delay` in the target's time steps, and `delay_hours` in a dated record; its
+        Each link has its `rank`; its `strength`, the share that the source explains of what the other series leave
+        unexplained in the target's change over four steps; its `delay` in the target's time steps, and `delay_hours` in a dated record; its
         `sign`, 1 if the target rises after the source does, -1 if it falls, and 0 for a direction; its `stability`;
         and the values of `information_flow`. Each node has its `variable` and, where known, its `depth`, `site`,
         `latitude` and `longitude`. A copy or a derived series has no links, and is `represented_by` another.
