@@ -14,6 +14,7 @@ from .embedding import false_neighbours as false_neighbours
 from .embedding import loss_surface as loss_surface
 from .embedding import time_delay as time_delay
 from .embedding import trajectory_loss as trajectory_loss
+from .faults import find_faults as find_faults
 from .files import open_record as open_record
 from .files import write_record as write_record
 from .fill import fill_gaps as fill_gaps

@@ -1,4 +1,4 @@
-"""Fill the gaps of a record."""
+"""Fit a model to a record, and fill the record's gaps."""
 
 from collections.abc import Sequence
 
@@ -6,23 +6,43 @@ import xarray as xr
 
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.checks import check_seed
-from ocean_gapfill.ensemble.ensemble import fit_ensemble
+from ocean_gapfill.ensemble.ensemble import Ensemble, fit_ensemble
 from ocean_gapfill.methods import AUTO, Choice, resolve
-from ocean_gapfill.model import Duration, Model, check_fill_options
+from ocean_gapfill.model import Duration, FillOptions, Model
 from ocean_gapfill.record import Record, read_record
+from ocean_gapfill.record.findings import findings_table
 from ocean_gapfill.record.provenance import options_text
-from ocean_gapfill.screen.filling import screened
+from ocean_gapfill.screen.screening import Screening, screen_together
 
 
 def fit(
     ds: xr.Dataset | xr.DataArray, method: Choice = "auto", *, settings: Settings | None = None, seed: int = 0
 ) -> Model:
-    """Learn from a record how to fill it, or any other with the same variables and time step.
+    """Learn from a record how to fill it, or a later record of the same site.
 
-    `method` is a name, an options object such as `methods.IFBN(states=8)`, or a list of those, which is blended.
-    `settings` holds what you know of the record, and `seed` fixes every random choice.
+    Parameters
+    ----------
+    ds
+        The record. Readings that `find_faults` doubts are not learned from.
+    method
+        A name, an options object such as `methods.IFBN(states=8)`, or a list of those, which is blended.
+    settings
+        What you know of the record.
+    seed
+        Fixes every random choice.
+
+    Returns
+    -------
+    Model
+        To fill with, inspect and save.
+
+    Examples
+    --------
+    >>> fit(xr.DataArray([1.0, 2.0, 4.0, 3.0], {"time": range(4)}, name="sst"), "linear")
+    <Model linear of 1 series>
     """
-    return _learn(read_record(ds, settings), method, seed)
+    record = read_record(ds, settings)
+    return _learn(screen_together(record.panels), method, seed)
 
 
 def fill_gaps(
@@ -37,18 +57,63 @@ def fill_gaps(
     seed: int = 0,
     settings: Settings | None = None,
 ) -> xr.Dataset:
-    """A copy of the record with its gaps filled, and an error, a band and a flag for each filled variable.
+    """Fill the gaps of a record. It gives what `fit(ds, method).fill(ds)` gives, with less work.
 
-    This is `fit(ds, method).fill(ds)`, and the options are theirs.
+    Parameters
+    ----------
+    ds
+        The record. It is not changed.
+    method
+        A name, an options object such as `methods.IFBN(states=8)`, or a list of those, which is blended.
+    variables
+        The variables or series to fill. The others still inform them.
+    max_gap
+        Leave longer gaps empty: a duration such as "30D". By default only those are left that are both long and
+        hardly better known than the usual cycle.
+    extrapolate
+        Also fill before a series' first observation and after its last.
+    level
+        The share of true values that the band should hold.
+    n_samples
+        The number of whole plausible records to draw.
+    seed
+        Fixes every random choice.
+    settings
+        What you know of the record.
+
+    Returns
+    -------
+    xarray.Dataset
+        The record with its gaps filled and its observations unchanged. Beside each filled variable `X` are
+        `X_standard_error`, `X_lower`, `X_upper` and `X_fill_flag`.
+
+    Examples
+    --------
+    >>> filled = fill_gaps(xr.DataArray([1.0, 2.0, float("nan"), 4.0], {"time": range(4)}, name="sst"), "linear")
+    >>> filled.sst.values, filled.sst_fill_flag.values
+    (array([1., 2., 3., 4.]), array([0, 0, 1, 0], dtype=int8))
     """
-    record = read_record(ds, settings)
-    check_fill_options(record, variables, max_gap, level, n_samples)  # before the work, not after it
-    return _learn(record, method, seed).fill_record(record, variables, max_gap, extrapolate, level, n_samples, seed)
+    options = FillOptions(variables, max_gap, extrapolate, level, n_samples, seed)
+    return fit_and_fill(read_record(ds, settings), method, options)[1]
 
 
-def _learn(record: Record, method: Choice, seed: int) -> Model:
+def fit_and_fill(record: Record, method: Choice, options: FillOptions) -> tuple[Model, xr.Dataset]:
+    """Screen a record once, and fit and fill the panels that are wanted. The model is of those panels alone."""
+    options.check(record)  # before the work, not after it
+    screenings = screen_together(record.panels)
+    wanted = record.wanted_panels(options.variables)
+    model = _learn([screenings[index] for index in wanted], method, options.seed)
+    ensembles: dict[int, Ensemble] = dict(zip(wanted, model.ensembles, strict=True))
+    fills = [
+        options.fill(ensembles[index], screening) if index in ensembles else None
+        for index, screening in enumerate(screenings)
+    ]
+    return model, model.result(record, fills, findings_table(record, screenings), options)
+
+
+def _learn(screenings: Sequence[Screening], method: Choice, seed: int) -> Model:
     check_seed(seed)
     methods = resolve(method)
-    ensembles = tuple(fit_ensemble(screened(panel), methods, seed) for panel in record.panels)
+    ensembles = tuple(fit_ensemble(screening.trusted, methods, seed) for screening in screenings)
     name = "auto" if methods == AUTO else ",".join(method.name for method in methods)
-    return Model(ensembles, name, options_text(methods), int(seed))
+    return Model(ensembles, name, options_text(methods), int(seed), tuple(each.norms for each in screenings))

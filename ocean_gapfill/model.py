@@ -8,29 +8,69 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.cf.tally import with_notes
 from ocean_gapfill.core.checks import check_level, check_seed, whole_number
 from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.core.panel import Fill, Panel
+from ocean_gapfill.core.labels import listed
+from ocean_gapfill.core.panel import Fill
 from ocean_gapfill.ensemble.ensemble import Ensemble
 from ocean_gapfill.methods.protocol import Network
 from ocean_gapfill.record import Record, read_record
+from ocean_gapfill.record.findings import FINDINGS, as_attribute, findings_table
+from ocean_gapfill.record.matching import Match, match
 from ocean_gapfill.screen.filling import fill_screened
+from ocean_gapfill.screen.screening import Norms, Screening, screen_together
 
 Duration = str | float | timedelta | np.timedelta64
 MOST_SAMPLED_VALUES = 500_000_000  # 4 GB
 
 
+@dataclass(frozen=True)
+class FillOptions:
+    """The options of `fill_gaps` that say what to fill, and what to give with each estimate."""
+
+    variables: Sequence[str] | None = None
+    max_gap: Duration | None = None
+    extrapolate: bool = False
+    level: float = 0.95
+    n_samples: int = 0
+    seed: int = 0
+
+    def check(self, record: Record) -> None:
+        check_fill_options(record, self.variables, self.max_gap, self.level, self.n_samples)
+        check_seed(self.seed)
+
+    def fill(self, ensemble: Ensemble, screening: Screening) -> Fill:
+        return fill_screened(ensemble, screening, self.level, self.n_samples, self.seed)
+
+
 @dataclass(frozen=True, repr=False)
 class Model:
-    """What `fit` learned, with one ensemble of methods for each sampling rate in the record."""
+    """What `fit` learned of a site. `load_model` reads one that was saved.
+
+    Attributes
+    ----------
+    ensembles
+        The fitted methods, for each sampling rate in the record.
+    method
+        The names of the methods that were asked for.
+    options
+        The same, with their options.
+    seed
+        The seed of the fit.
+    norms
+        For each ensemble, what is usual for its series. Without them, a record is screened by its own readings.
+    """
 
     ensembles: tuple[Ensemble, ...]
-    method: str  # the names of the methods asked for
-    options: str  # the same, with their options
+    method: str
+    options: str
     seed: int
+    norms: tuple[Norms, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Model {self.method} of {len(self._labels)} series>"
@@ -47,37 +87,71 @@ class Model:
         seed: int | None = None,
         settings: Settings | None = None,
     ) -> xr.Dataset:
-        """Fill a record that has the model's variables, units and time step.
+        """Fill a record of the model's site, however short, without fitting again.
 
-        `variables` chooses what is filled; the rest still inform it. `max_gap`, such as "30D", leaves longer gaps
-        empty; by default only those are left that are both long and hardly better known than the usual cycle.
-        `extrapolate` also fills before a series' first observation and after its last. `level` is the share of true
-        values that the band should hold, and `n_samples` the number of whole plausible records to draw, by `seed`,
-        which is the fit's unless given.
+        Parameters
+        ----------
+        ds
+            The record, in the model's units and time step. A variable that it lacks is one more gap, and one that
+            the model does not know is passed through.
+        variables, max_gap, extrapolate, level, n_samples, settings
+            As for `fill_gaps`.
+        seed
+            Fixes the draws. By default it is the fit's.
+
+        Returns
+        -------
+        xarray.Dataset
+            As from `fill_gaps`.
+
+        Examples
+        --------
+        >>> from ocean_gapfill import fit
+        >>> model = fit(xr.DataArray([1.0, 2.0, 4.0, 3.0], {"time": range(4)}, name="sst"), "linear")
+        >>> model.fill(xr.DataArray([3.0, np.nan, 5.0], {"time": [4, 5, 6]}, name="sst")).sst.values
+        array([3., 4., 5.])
         """
-        record = read_record(ds, settings)
-        check_fill_options(record, variables, max_gap, level, n_samples)
-        seed = self.seed if seed is None else seed
-        check_seed(seed)
-        return self.fill_record(record, variables, max_gap, extrapolate, level, n_samples, seed)
+        options = FillOptions(variables, max_gap, extrapolate, level, n_samples, self.seed if seed is None else seed)
+        return self.fill_record(read_record(ds, settings), options)
 
-    def fill_record(
-        self,
-        record: Record,
-        variables: Sequence[str] | None,
-        max_gap: Duration | None,
-        extrapolate: bool,
-        level: float,
-        n_samples: int,
-        seed: int,
+    def find_faults(self, ds: xr.Dataset | xr.DataArray, settings: Settings | None = None) -> pd.DataFrame:
+        """Find the faults of a record, however short, by what the model knows of its site.
+
+        Parameters
+        ----------
+        ds, settings
+            As for `fill`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            As from `find_faults`, for the series that the model knows.
+        """
+        return self._screen(match(read_record(ds, settings), self.ensembles))[1]
+
+    def fill_record(self, record: Record, options: FillOptions) -> xr.Dataset:
+        """`fill`, for a record that is already read."""
+        matched = match(record, self.ensembles)
+        options.check(matched.record)
+        options = replace(options, variables=_known_variables(matched, options.variables))
+        screenings, findings = self._screen(matched)
+        fills: list[Fill | None] = [None] * len(screenings)
+        for index in matched.record.wanted_panels(options.variables):
+            if (pairing := matched.pairings[index]) and (screening := screenings[index]):
+                fills[index] = pairing.restored(options.fill(pairing.ensemble, screening))
+        return with_notes(self.result(matched.record, fills, findings, options), matched.notes)
+
+    def result(
+        self, record: Record, fills: Sequence[Fill | None], findings: pd.DataFrame, options: FillOptions
     ) -> xr.Dataset:
-        """`fill`, for a record that is already read and options that are checked."""
-        self._check_series(record)
-        fills = [_fill_panel(self._ensemble_for(panel), panel, level, n_samples, seed) for panel in record.panels]
-        # With nothing to learn from, a series gets straight lines.
-        members = ",".join(dict.fromkeys(name for ensemble in self.ensembles for name in ensemble.names)) or "linear"
-        provenance = {"method": self.method, "members": members, "options": self.options, "seed": int(seed)}
-        return record.filled(fills, variables, max_gap, extrapolate, level, provenance)
+        """The filled record, with the attributes that say how it was made."""
+        names = dict.fromkeys(name for ensemble in self.ensembles for name in ensemble.names)
+        members = ",".join(names) or "linear"  # with nothing to learn from, a series gets straight lines
+        provenance = {"method": self.method, "members": members, "options": self.options, "seed": int(options.seed)}
+        filled = record.filled(
+            fills, options.variables, options.max_gap, options.extrapolate, options.level, provenance
+        )
+        return filled.assign_attrs({FINDINGS: as_attribute(findings)})
 
     @property
     def graph(self) -> nx.DiGraph:
@@ -124,42 +198,30 @@ class Model:
     def _labels(self) -> list[str]:
         return list(dict.fromkeys(series.label for ensemble in self.ensembles for series in ensemble.series))
 
-    def _check_series(self, record: Record) -> None:
-        given = {series.label: series for panel in record.panels for series in panel.series}
-        known = {series.label: series for ensemble in self.ensembles for series in ensemble.series}
-        if absent := [label for label in known if label not in given]:
-            raise InputError(f"The record lacks {_some(absent)}, which the model was fitted on. Fit a model to it.")
-        if new := [label for label in given if label not in known]:
-            raise InputError(f"The model was not fitted on {_some(new)}. Drop that from the record, or fit again.")
-        for label, series in given.items():
-            if (series.units, series.circular) != (known[label].units, known[label].circular):
-                raise InputError(
-                    f"{label} is in {series.units!r} in the record, but was in {known[label].units!r} when the model "
-                    "was fitted, or is a direction in only one of them. Convert it, or fit again."
-                )
-
-    def _ensemble_for(self, panel: Panel) -> Ensemble:
-        wanted = {series.label for series in panel.series if not series.predictor_only} or set(panel.labels)
-
-        def match(ensemble: Ensemble) -> tuple[bool, int]:
-            shared = [series for series in ensemble.series if series.label in wanted]
-            fits = len(shared) == len(wanted) and bool(np.isclose(ensemble.step, panel.step, rtol=1e-3))
-            return fits, sum(2 - series.predictor_only for series in shared)
-
-        ensemble = max(self.ensembles, key=match)
-        if not match(ensemble)[0]:
-            steps = (
-                str(timedelta(seconds=round(86400 * s))) if panel.dated else s for s in (panel.step, ensemble.step)
-            )
-            raise InputError(
-                "The time step of {} is {} in the record, but was {} when the model was fitted. "
-                "Resample the record, or fit again.".format(_some(sorted(wanted)), *steps)
-            )
-        return ensemble
+    def _screen(self, matched: Match) -> tuple[list[Screening | None], pd.DataFrame]:
+        """The screening of each panel that the model knows, and all their findings."""
+        pairings = [pairing for pairing in matched.pairings if pairing]
+        norms = {id(ensemble): norms for ensemble, norms in zip(self.ensembles, self.norms, strict=False)}
+        screened = iter(
+            screen_together([each.panel for each in pairings], [norms.get(id(each.ensemble)) for each in pairings])
+        )
+        screenings = [next(screened) if pairing else None for pairing in matched.pairings]
+        labels = [pairing.labels if pairing else [] for pairing in matched.pairings]
+        return screenings, findings_table(matched.record, screenings, labels)
 
 
 def load_model(path: str | PathLike[str]) -> Model:
-    """Read a model that `Model.save` wrote."""
+    """Read a model that `Model.save` or `ocean-gapfill fit` wrote, in this release or an earlier one.
+
+    Parameters
+    ----------
+    path
+        The file. It holds numbers and names only, and loading it runs no code from it.
+
+    Returns
+    -------
+    Model
+    """
     from ocean_gapfill.files.models import read_model
 
     if not isinstance(model := read_model(path), Model):
@@ -177,23 +239,17 @@ def check_fill_options(
         raise InputError(f"{n_samples} samples of this record would take over 4 GB. Ask for {most} at most.")
 
 
-def _fill_panel(ensemble: Ensemble, panel: Panel, level: float, n_samples: int, seed: int) -> Fill:
-    """Fill a panel whose series may stand in another order than the ensemble's."""
-    labels = [series.label for series in ensemble.series]
-    if tuple(labels) == panel.labels:
-        return fill_screened(ensemble, panel, level, n_samples, seed)
-    given = dict(zip(panel.labels, zip(panel.series, panel.values.T, strict=True), strict=True))
-    empty = np.full(len(panel.values), np.nan)
-    series, columns = zip(*(given.get(known.label, (known, empty)) for known in ensemble.series), strict=True)
-    fill = fill_screened(ensemble, replace(panel, values=np.array(columns).T, series=series), level, n_samples, seed)
-    # A predictor that the ensemble lacks is never written, so any column will do for it.
-    order = [labels.index(label) if label in labels else 0 for label in panel.labels]
-    return Fill._make(None if part is None else part[..., order] for part in fill)
+def _known_variables(matched: Match, variables: Sequence[str] | None) -> Sequence[str] | None:
+    """What to fill, of what was asked for. Only a request for nothing but new series is refused."""
+    wanted = matched.record.wanted(variables)
+    known = [series for series in wanted if series.label not in matched.new]
+    if not known:
+        raise InputError(f"The model was not fitted on {listed([each.label for each in wanted])}. Fit again.")
+    if len(known) == len(wanted):
+        return variables
+    partly_new = {series.variable for series in wanted if series.label in matched.new}
+    return list(dict.fromkeys(each.label if each.variable in partly_new else each.variable for each in known))
 
 
 def _networks(ensemble: Ensemble) -> list[Network]:
     return [member for member in ensemble.members if isinstance(member, Network)]
-
-
-def _some(labels: Sequence[str]) -> str:
-    return ", ".join(labels[:4]) + (f" and {len(labels) - 4} more" if len(labels) > 4 else "")

@@ -42,8 +42,7 @@ def test_variables_may_come_in_another_order(model):
 @pytest.mark.parametrize(
     ("other", "cause"),
     [
-        (GAPPY.drop_vars("wave_height"), "lacks wave_height"),
-        (GAPPY.assign(extra=GAPPY.wave_height), "not fitted on extra"),
+        (GAPPY[["wave_height"]].rename(wave_height="other"), "none of the model's series"),
         (GAPPY.assign(wave_height=GAPPY.wave_height.assign_attrs(units="ft")), "wave_height is in 'ft'"),
         (GAPPY.isel(time=slice(None, None, 3)), "3:00:00 in the record, but was 1:00:00"),
     ],

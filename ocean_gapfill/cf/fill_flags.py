@@ -10,6 +10,7 @@ class FillFlag(IntEnum):
     CLIMATOLOGY = 3
     OBSERVED_OUTLIER = 4
     NOT_SAMPLED = 5
+    MANUAL = 6
     MISSING = 9
 
 

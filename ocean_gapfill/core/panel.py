@@ -79,6 +79,7 @@ class Panel:
     year: float = 365.2422  # days; a model calendar may have 360 or 365
     latitude: float | None = None
     redeployments: tuple[int, ...] = ()  # first rows of new deployments, where a level may jump
+    vouched: tuple[tuple[str, float, float], ...] = ()  # a label, and the first and last time that the user trusts
 
     @classmethod
     def of(cls, values: Floats) -> "Panel":
@@ -109,5 +110,5 @@ class Fill(NamedTuple):
     lower: Floats  # a direction's band runs clockwise from lower to upper, and 0 to 360 is the whole circle
     upper: Floats
     climatology: Mask  # the estimate is hardly better than the usual cycle
-    outlier: Mask  # an observation that no estimate used
+    outlier: Mask  # an observation that is surely wrong
     samples: Floats | None = None  # (sample, time, series)

@@ -8,8 +8,10 @@ import xarray as xr
 
 from ocean_gapfill.cf.companions import Parts
 from ocean_gapfill.cf.fill_flags import FillFlag
+from ocean_gapfill.cf.manual import manual_cells
 from ocean_gapfill.cf.places import as_columns, from_columns
 from ocean_gapfill.cf.quality import State, given_values, set_aside
+from ocean_gapfill.cf.settings import Period
 from ocean_gapfill.core.panel import Fill, Floats
 from ocean_gapfill.record.panels import Target
 from ocean_gapfill.record.policy import Gaps
@@ -22,6 +24,7 @@ class Request(NamedTuple):
     max_gap: float | None
     extrapolate: bool
     draws: int
+    leave: Sequence[Period]  # whose gaps stay empty
 
 
 def gaps_of(targets: Sequence[Target], timeline: Timeline) -> Gaps:
@@ -44,6 +47,7 @@ def assemble(
     dtype = np.promote_types(given.dtype, np.float32) if given.dtype.kind == "f" else np.dtype(float)
     value, (error, lower, upper) = given.astype(dtype), (np.full(given.shape, np.nan, dtype) for _ in range(3))
     flag = np.where(np.isnan(value), np.int8(FillFlag.NOT_SAMPLED), np.int8(FillFlag.OBSERVED))
+    flag[manual_cells(ds, name, dim)] = FillFlag.MANUAL
     columns = [column for column in timeline.columns if column.series.variable == name]
     earlier = set_aside(ds, name)
     original = _reject(value, columns, None if earlier is None else as_columns(earlier, variable, dim))
@@ -89,6 +93,9 @@ def _fill(
             rows = np.flatnonzero(target.row_map.owned & column.good)
             parts.fill_flag[rows[outlier[target.row_map.cells[rows]]]] = FillFlag.OBSERVED_OUTLIER
     flags = gaps.flags(known, climatology, request.max_gap, request.extrapolate, timeline.clock.in_seconds)
+    for period in request.leave:
+        if period.applies_to(column.series.label, column.series.variable):
+            flags[period.covers(timeline.times[gaps.rows], timeline.clock)] = FillFlag.MISSING
     parts.fill_flag[gaps.rows] = flags
     filled = gaps.rows[flags != FillFlag.MISSING]
     for target, fill in fills:

@@ -108,7 +108,21 @@ def _panel_at(
     redeployments = tuple(sorted({int(row) for row in rows if 0 < row < length}))
     day, dated = (clock.day, clock.dated) if regridded else (1, False)
     panel = Panel(values, tuple(series), grid.centre / day, grid.step / day, dated, clock.year, latitude, redeployments)
-    return MappedPanel(panel, timeline, tuple(targets))
+    vouched = tuple(_vouched(members, settings, grid, day))
+    return MappedPanel(replace(panel, vouched=vouched), timeline, tuple(targets))
+
+
+def _vouched(
+    members: Sequence[tuple[Timeline, Column]], settings: Settings, grid: Grid, day: float
+) -> Iterator[tuple[str, float, float]]:
+    """The good periods of each series, from the time of one of the panel's rows to that of another."""
+    for period in settings.good_periods:
+        for timeline, column in members:
+            if period.applies_to(column.series.label, column.series.variable):
+                positions = timeline.positions[period.covers(timeline.times, timeline.clock)]
+                if len(positions):
+                    first, last = grid.centres(grid.cells(positions[[0, -1]])) / day
+                    yield column.series.label, float(first), float(last)
 
 
 def _comparable(one: Timeline, other: Timeline) -> bool:

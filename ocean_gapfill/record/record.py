@@ -82,7 +82,8 @@ class Record:
         changed: dict[Hashable, xr.Variable | None] = _without_old_draws(ds) if draws else {}
         for timeline, targets in self._targets_by_axis(fills).values():
             longest = None if max_gap is None else timeline.clock.duration(max_gap, "max_gap")
-            request = Request({series.label for series in wanted}, longest, extrapolate, draws)
+            labels = {series.label for series in wanted}
+            request = Request(labels, longest, extrapolate, draws, self.settings.leave_periods)
             for name, series in {series.variable: series for series in wanted if series.label in targets}.items():
                 parts = assemble(ds, name, timeline, targets, request)
                 changed |= dict.fromkeys(companions_of(name, ds.variables))
@@ -111,6 +112,15 @@ class Record:
                     f"are. Choose from: {listed(fillable)}; or name it in the setting quantities."
                 )
         return choose_series(series, variables)
+
+    def wanted_panels(self, variables: Sequence[str] | None) -> list[int]:
+        """The positions of the panels in which those series are filled."""
+        labels = {series.label for series in self.wanted(variables)}
+        return [
+            index
+            for index, mapped in enumerate(self.mapped_panels)
+            if any(target.column.series.label in labels for target in mapped.targets)
+        ]
 
     def _targets_by_axis(
         self, fills: Sequence[Fill | None]

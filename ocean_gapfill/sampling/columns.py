@@ -7,6 +7,7 @@ import xarray as xr
 
 from ocean_gapfill.cf.clock import Clock
 from ocean_gapfill.cf.depths import depths_of
+from ocean_gapfill.cf.manual import manual_cells
 from ocean_gapfill.cf.places import as_columns, column_stations, labelled_columns
 from ocean_gapfill.cf.quality import Flag, State, States, judge
 from ocean_gapfill.cf.quantities import describe, with_settings
@@ -60,6 +61,7 @@ def read_columns(
         for index, label, _ in places:
             if period.applies_to(label, name):
                 states[during & (states[:, index] != State.EMPTY), index] = State.REJECTED
+    states[manual_cells(ds, name, dim)] = State.BORROWED
     observed = values[states == State.GOOD]
     described = describe(name, variable, observed)
     depths, stations = depths_of(ds, name, dim), column_stations(ds, name, dim)

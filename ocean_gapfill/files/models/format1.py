@@ -53,6 +53,7 @@ _TAGS = {
 
 # By tag: the fields that format 1 lacks, each with the value that gives the behaviour of version 0.1.0.
 _ADDED: dict[str, dict[str, Any]] = {
+    "model": {"norms": ()},
     "series": {"exogenous": False, "depth": None, "instrument": "", "running_total": False, "station": ""},
 }
 

@@ -1,0 +1,123 @@
+"""The screen's findings in a record's own times and names, and how a result carries them and the user's rulings."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.core.panel import Integers
+from ocean_gapfill.record.panels import MappedPanel
+from ocean_gapfill.record.provenance import PREFIX
+from ocean_gapfill.record.record import Record
+from ocean_gapfill.screen.screening import Screening
+
+FINDINGS = f"{PREFIX}findings"  # the attribute: a JSON list, with one object for each row of the table
+COLUMNS = ("variable", "start", "end", "kind", "size", "units", "readings", "sure", "reason")
+_TYPES = {"variable": str, "kind": str, "size": float, "units": str, "readings": int, "sure": bool, "reason": str}
+OVERRULES = ("bad_periods", "good_periods", "leave_periods")
+
+
+def findings_table(
+    record: Record, screenings: Sequence[Screening | None], labels: Sequence[Sequence[str]] | None = None
+) -> pd.DataFrame:
+    """The findings of each of a record's panels. `labels` are the record's own for the screened columns."""
+    rows: list[tuple] = []
+    for index, (mapped, screening) in enumerate(zip(record.mapped_panels, screenings, strict=True)):
+        if screening is not None:
+            rows += _rows(record, mapped, screening, labels[index] if labels else screening.given.labels)
+    table = pd.DataFrame(rows, columns=COLUMNS).astype(_TYPES)
+    if table.empty:
+        stamps = record.dataset.variables[record.mapped_panels[0].timeline.name].values
+        return table.assign(start=stamps[:0], end=stamps[:0])
+    order = {label: position for position, label in enumerate(dict.fromkeys(table["variable"]))}
+    return table.sort_values(
+        ["variable", "start"], key=lambda column: column.map(order) if column.name == "variable" else column
+    ).reset_index(drop=True)
+
+
+def as_attribute(findings: pd.DataFrame) -> str:
+    times = {name: [time_text(stamp) for stamp in findings[name]] for name in ("start", "end")}
+    return json.dumps(findings.assign(**times).to_dict("records"))
+
+
+def time_text(stamp: Any) -> str | int | float:
+    """A time as settings and JSON hold it: ISO text, or a plain number."""
+    if isinstance(stamp, pd.Timedelta):
+        return str(stamp)
+    return stamp.isoformat() if hasattr(stamp, "isoformat") else np.asarray(stamp).item()
+
+
+def findings_of(filled: xr.Dataset) -> pd.DataFrame:
+    """The findings that a result was filled with, as `find_faults` gives them.
+
+    Parameters
+    ----------
+    filled
+        A result of `fill_gaps`. One of version 0.1.0 has no findings.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns of `find_faults`. Dates of a model's calendar stay ISO text.
+    """
+    table = pd.DataFrame(json.loads(filled.attrs.get(FINDINGS, "[]")), columns=COLUMNS).astype(_TYPES)
+    if any(variable.dtype.kind == "M" for variable in filled.variables.values()):
+        return table.assign(**{name: pd.to_datetime(table[name], format="ISO8601") for name in ("start", "end")})
+    return table
+
+
+def overrules_of(filled: xr.Dataset) -> pd.DataFrame:
+    """The periods on which the user ruled, when a result was filled.
+
+    Parameters
+    ----------
+    filled
+        A result of `fill_gaps`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row for each period: its `setting`, its `start` and `end` as they were written, its `variables` (none
+        means all) and its `reason`.
+    """
+    given = json.loads(filled.attrs.get(f"{PREFIX}settings", "{}"))
+    settings = Settings.from_mapping({name: given[name] for name in OVERRULES if name in given})
+    rows = [
+        (name, period.start, period.end, period.variables, period.reason)
+        for name in OVERRULES
+        for period in getattr(settings, name)
+    ]
+    return pd.DataFrame(rows, columns=["setting", "start", "end", "variables", "reason"])
+
+
+def _rows(record: Record, mapped: MappedPanel, screening: Screening, labels: Sequence[str]) -> Iterator[tuple]:
+    readings: dict[str, tuple[np.ndarray, Integers]] = {}
+    for finding in screening.findings:
+        label, series = labels[finding.column], screening.given.series[finding.column]
+        if label not in readings:
+            readings[label] = _readings(record, mapped, label)
+        stamps, cells = readings[label]
+        first, stop = np.searchsorted(cells, [finding.start, finding.stop])
+        if stop > first:
+            size = float(f"{finding.size:.4g}")
+            stated = str(finding.kind), size, series.units, stop - first, finding.sure, finding.reason
+            yield label, stamps[first], stamps[stop - 1], *stated
+
+
+def _readings(record: Record, mapped: MappedPanel, label: str) -> tuple[np.ndarray, Integers]:
+    """The times of a series' readings, and their rows in a panel. A series from outside the record has none."""
+    for target in mapped.targets:
+        if target.column.series.label == label:
+            rows = np.flatnonzero(target.column.good & target.row_map.owned)
+            return record.dataset.variables[mapped.timeline.name].values[rows], target.row_map.cells[rows]
+    for timeline in (each.timeline for each in record.mapped_panels):
+        for column in timeline.columns:
+            if column.series.label == label:
+                days = timeline.times[column.good] / timeline.clock.day
+                cells = np.round((days - mapped.panel.start) / mapped.panel.step).astype(np.intp)
+                return record.dataset.variables[timeline.name].values[column.good], cells
+    return np.empty(0), np.empty(0, np.intp)

@@ -1,0 +1,88 @@
+"""Bursts of noise: readings that scatter, each unrelated to the last, far more than before and after."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ocean_gapfill.core.panel import Floats
+from ocean_gapfill.screen.findings import Finding, Kind, amount
+from ocean_gapfill.screen.suspect import Suspect
+from ocean_gapfill.screen.windows import Sums
+from ocean_gapfill.screen.witnesses import roughness_ratio
+
+SHORTEST = 10  # readings
+SHORTEST_FLANK = 24
+NOTICED = 2.0  # times the roughness of the flanks, for a window to be looked at
+DOUBTED = 1.7  # is multiplied up for a burst that is short, or not white, or in a series that is fitful by nature
+LONG = 64  # readings; the ratio of a shorter burst is more often chance
+WHITE = -0.5  # the correlation of successive jumps in white noise; in a storm it stays near 0
+EDGE = 48  # readings on each side of a burst's edge
+
+
+def find_noise(suspect: Suspect) -> Iterator[Finding]:
+    residuals = suspect.residuals
+    for window in _rough_windows(residuals.roughness):
+        first, stop = _edges(residuals.roughness, *window)
+        if stop - first < SHORTEST:
+            continue
+        # A series is also rough against the others when one of them is noisy, so it must be rough by itself too.
+        ratio = min(roughness_ratio(each, first, stop) for each in (residuals.roughness, residuals.roughness_alone))
+        if ratio < NOTICED:
+            continue
+        needed = DOUBTED * suspect.spreads.tails**2 * np.sqrt(max(LONG / (stop - first), 1))
+        needed *= np.exp(2 * (_correlation(residuals.forward[first:stop]) - WHITE))
+        if ratio < needed or not _is_sudden(residuals.roughness, first, stop):
+            continue
+        if suspect.witnesses.roughened(suspect.column, *residuals.span(first, stop)):
+            continue
+        size = float(np.diff(residuals.values[first:stop]).std() / np.sqrt(2))
+        reason = (
+            f"For {stop - first} readings it scatters by {amount(size, suspect.series.units)}, "
+            f"{ratio:.0f} times as much as before and after{suspect.unshared}."
+        )
+        yield suspect.finding(first, stop, Kind.NOISE, size, reason)
+
+
+def _correlation(jumps: Floats) -> float:
+    """Between successive jumps. They are cut off, or one spike would make any stretch look white."""
+    limit = 2 * np.median(abs(jumps))
+    jumps = jumps.clip(-limit, limit)
+    return float(jumps[1:] @ jumps[:-1] / (jumps @ jumps)) if limit > 0 else 0.0
+
+
+def _is_sudden(roughness: Floats, first: int, stop: int) -> bool:
+    """Whether a burst begins or ends at once, as a rough season does not."""
+    sums = Sums.of(np.log(roughness[max(first - EDGE, 0) : stop + EDGE]))
+    first, stop, reach = min(first, EDGE), min(first, EDGE) + stop - first, min(EDGE, stop - first)
+    inside = sums.mean([first, stop - reach], [first + reach, stop])
+    outside = sums.mean([0, stop], [first, stop + EDGE])
+    return not (inside - outside < np.log(NOTICED + 0.5)).all()
+
+
+def _rough_windows(roughness: Floats) -> Iterator[tuple[int, int]]:
+    """Windows of any length that are rougher than both their flanks, the clearest first and none overlapping."""
+    sums, count = Sums.of(np.log(roughness)), len(roughness)
+    lengths = 12 * 2 ** np.arange(max(int(np.log2(count / 16)) + 1, 0))
+    starts = [np.arange(0, count - length + length // 4, length // 4) for length in lengths]
+    if not starts:
+        return
+    first, length = np.concatenate(starts), np.repeat(lengths, [len(each) for each in starts])
+    stop, flank = np.minimum(first + length, count), np.maximum(length, SHORTEST_FLANK)
+    contrast = sums.mean(first, stop) - np.fmax(sums.mean(first - flank, first), sums.mean(stop, stop + flank))
+    noticed = np.flatnonzero(contrast > np.log(NOTICED) * np.maximum(1, np.sqrt(SHORTEST_FLANK / length)))
+    taken = np.zeros(count, bool)
+    for window in noticed[np.argsort(-contrast[noticed] * np.sqrt(length[noticed]), kind="stable")]:
+        if not taken[first[window] : stop[window]].any():
+            taken[first[window] : stop[window]] = True
+            yield int(first[window]), int(stop[window])
+
+
+def _edges(roughness: Floats, first: int, stop: int) -> tuple[int, int]:
+    """The run of readings around a window that is likeliest to be as rough as it, and not as calm as its flanks."""
+    rough = np.exp(np.log(roughness[first:stop]).mean()) * 1.5  # from the geometric mean to the mean
+    calm = rough / max(roughness_ratio(roughness, first, stop), NOTICED)
+    offset = max(first - (stop - first), 0)
+    around = np.minimum(roughness[offset : stop + (stop - first)], rough)  # a lone spike is no burst
+    log_odds = np.r_[0, np.cumsum(around * (1 / calm - 1 / rough) - np.log(rough / calm))]
+    end = int(np.argmax(log_odds - np.minimum.accumulate(log_odds)))
+    return offset + int(np.argmin(log_odds[: end + 1])), offset + end

@@ -1,0 +1,132 @@
+"""What the regressions leave unexplained in one series: its jumps, their usual size nearby, and its level."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ocean_gapfill.core.kernel import kernel
+from ocean_gapfill.core.panel import Floats, Integers, Panel
+from ocean_gapfill.screen.regression import Inputs, Regression
+from ocean_gapfill.screen.windows import MEAN_TO_DEVIATION, moving_mean
+
+NEAR, FAR = 24, 240  # readings on each side that show how rough the weather is, and the season
+SEASON_SHARE = 0.2  # of the usual variance; the nearest readings alone may be calm by chance
+LONGEST_SPIKE = 3  # readings
+LONGEST_BRIDGED = 12  # rows; deeper in a gap, a series' own lags predict nothing
+LARGEST_FOLLOWED = 5.0  # standard deviations of a jump that count towards later predictions, or the usual size
+COUNTS_OF_ROUNDING = 0.7  # the usual jump is never less than this many of the sensor's smallest steps
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """One entry for each reading. A jump is the unexplained change from the reading before, and 0 where unknown."""
+
+    rows: Integers
+    values: Floats
+    forward: Floats  # the jump, as the earlier readings and the other series see it
+    backward: Floats  # as the later readings and the other series see it
+    usual: Floats  # the standard deviation of jumps nearby
+    forward_alone: Floats  # without the other series, and in standard deviations
+    backward_alone: Floats
+    roughness: Floats  # the size of the forward jump, in standard deviations of the whole record; never 0
+    roughness_alone: Floats
+    anomaly: Floats
+    level: Floats  # the part of the anomaly that the other series do not explain
+
+    def span(self, first: int, stop: int) -> tuple[int, int]:
+        """The rows that some readings take up."""
+        return int(self.rows[first]), int(self.rows[stop - 1]) + 1
+
+
+def residuals_of(panel: Panel, inputs: Inputs, column: int, fit: Regression, resolution: float) -> Residuals:
+    values = np.ascontiguousarray(panel.values[:, column])
+    rows = np.flatnonzero(~np.isnan(values))
+    spacing = np.diff(rows, prepend=rows[0] - 1)
+    floor = max(COUNTS_OF_ROUNDING * resolution, 1e-3 * fit.error_alone, np.finfo(float).tiny ** 0.25)
+
+    # Over a gap, the error grows as a random walk's does, and faster in a smooth series.
+    error_alone = np.full(len(rows), max(fit.error_alone, floor))
+    bridged = spacing > 1
+    error_alone[bridged] *= spacing[bridged] ** (0.5 + max(fit.smoothness, 0))
+    nothing = np.zeros(len(values))
+    alone = _both_ways(values, rows, fit.lags, (fit.alone, fit.alone), (nothing, nothing), max(fit.error_alone, floor))
+
+    neighbours, count = inputs.columns(fit.neighbours), len(fit.lags)
+    jumps, error = alone, error_alone
+    if neighbours:
+        changes = inputs.changes[neighbours]
+        weights = fit.forward[:count], fit.backward[:count]
+        explained = fit.forward[count:] @ changes, fit.backward[count:] @ changes
+        helped = _both_ways(values, rows, fit.lags, weights, explained, max(fit.error, floor))
+        lost = (fit.lost_variance @ ~inputs.has_change[neighbours])[rows]
+        error_helped = np.sqrt(max(fit.error, floor) ** 2 + lost)
+        helps = (error_helped < error_alone) & ~bridged
+        jumps, error = np.where(helps, helped, alone), np.where(helps, error_helped, error_alone)
+    new_sensor = np.searchsorted(rows, panel.redeployments)
+    for each in (jumps, alone):
+        each[:, new_sensor[new_sensor < len(rows)]] = 0
+
+    roughness, roughness_alone = np.hypot(jumps[0], floor / 2) / error, np.hypot(alone[0], floor / 2) / error_alone
+    usual = np.maximum(error * _nearby(roughness), floor)
+    usual_alone = np.maximum(error_alone * _nearby(roughness_alone), floor) if neighbours else usual
+    anomaly = inputs.anomalies[column]
+    level = anomaly - fit.level_weights @ inputs.anomalies[inputs.columns(fit.level_neighbours)]
+    scores_alone = alone / usual_alone
+    return Residuals(
+        rows, values[rows], *jumps, usual, *scores_alone, roughness, roughness_alone, anomaly[rows], level[rows]
+    )
+
+
+def _nearby(roughness: Floats) -> Floats:
+    """The root mean square around each reading. It leaves out the reading itself, and the other end of a spike."""
+    for _ in range(2):  # another fault nearby must not hide this one
+        roughness = np.minimum(roughness, LARGEST_FOLLOWED * MEAN_TO_DEVIATION * moving_mean(roughness, NEAR, 0))
+    near = moving_mean(roughness**2, NEAR, LONGEST_SPIKE + 1)
+    far = MEAN_TO_DEVIATION * moving_mean(roughness, FAR, LONGEST_SPIKE + 1)
+    variance = (1 - SEASON_SHARE) * near + SEASON_SHARE * far**2
+    return np.sqrt(np.where(variance > 0, variance, 1))
+
+
+def _both_ways(
+    values: Floats,
+    rows: Integers,
+    lags: Integers,
+    weights: tuple[Floats, Floats],
+    explained: tuple[Floats, Floats],
+    error: float,
+) -> Floats:
+    """Each reading's jump from the one before, as found forward and as found backward in time."""
+    limit, jumps = LARGEST_FOLLOWED * error, np.zeros((2, len(rows)))
+    jumps[0] = unexpected_changes(values, lags, weights[0], explained[0], limit)[rows]
+    # Seen backward, each change has the other sign, and belongs to the row before.
+    reverse = unexpected_changes(values[::-1].copy(), lags, weights[1], -np.roll(explained[1][::-1], 1), limit)
+    jumps[1, 1:] = -reverse[::-1][rows[:-1]]
+    return jumps
+
+
+@kernel
+def unexpected_changes(values: Floats, lags: Integers, weights: Floats, explained: Floats, limit: float) -> Floats:
+    """Each reading's change from the one before, less what the lagged changes predict and what is `explained`.
+
+    Predictions stand in for the changes within a gap. Of a jump, only `limit` is passed on to later predictions, so
+    that it has no echo one lag later.
+    """
+    changes, jumps = np.zeros(len(values)), np.zeros(len(values))
+    last, expected = -1, 0.0
+    for row in range(len(values)):
+        change = explained[row]
+        if row - last <= LONGEST_BRIDGED:
+            for index in range(len(lags)):
+                if lags[index] <= row:
+                    change += weights[index] * changes[row - lags[index]]
+        changes[row] = change
+        expected += change
+        if np.isnan(values[row]):
+            continue
+        if last >= 0:
+            jumps[row] = values[row] - values[last] - expected
+            followed = min(max(jumps[row] / (row - last), -limit), limit)
+            for passed in range(last + 1, row + 1):
+                changes[passed] += followed
+        last, expected = row, 0.0
+    return jumps

@@ -1,0 +1,100 @@
+"""One series under test: its residuals, what is usual for it, and the other series beside it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel, Series
+from ocean_gapfill.screen.findings import Finding, Kind
+from ocean_gapfill.screen.ranges import Range
+from ocean_gapfill.screen.regression import Regression
+from ocean_gapfill.screen.residuals import Residuals
+from ocean_gapfill.screen.windows import Sums
+from ocean_gapfill.screen.witnesses import Witnesses
+
+RARE = 0.995  # the quantile of the jumps that shows how heavy their tails are
+USUAL_RARE_JUMP = 3.5  # standard deviations: that quantile, in a well-behaved series at sea
+FEWEST_FOR_TAILS = 400  # readings; with fewer, the rare jumps would be the faults themselves
+SILENT_DAYS, SILENT_ROWS = 2, 12  # after a gap of both, the sensor may be another, or have been cleaned
+SAMPLED_WINDOWS = 200
+COMMON, COMMON_SCORE = 0.9, 1.645  # a quantile of sizes, and its value for a standard normal variable
+
+
+@dataclass(frozen=True)
+class Spreads:
+    """How far a sound series strays from what is predicted."""
+
+    tails: float  # a jump counts for this many times less, if large ones are in the series' nature
+    lengths: Integers  # of windows, in readings
+    offsets: Floats  # for each length: the standard deviation of a window's level from that of its flanks
+    explained: float  # the share of the anomalies' variance that the other series explain
+
+    @classmethod
+    def of(cls, residuals: Residuals) -> "Spreads":
+        count = len(residuals.rows)
+        share = RARE if count >= FEWEST_FOR_TAILS else 1 - FEWEST_FOR_TAILS * (1 - RARE) / count
+        rare = np.quantile(abs(residuals.forward / residuals.usual), share)
+        tails = float(np.sqrt(max(rare / USUAL_RARE_JUMP, 1)))
+
+        lengths = 2 ** np.arange(1, int(np.log2(count / 6)) + 1)
+        starts = lengths + (np.linspace(0, 1, SAMPLED_WINDOWS)[:, None] * (count - 3 * lengths)).astype(np.intp)
+        sums = Sums.of(residuals.level)
+        before, inside, after = (
+            sums.mean(starts + shift * lengths, starts + (shift + 1) * lengths) for shift in (-1, 0, 1)
+        )
+        offsets = np.quantile(abs(inside - (before + after) / 2), COMMON, axis=0) / COMMON_SCORE
+        typical = [
+            np.quantile(abs(each[:: 1 + count // 1000]), COMMON) for each in (residuals.level, residuals.anomaly)
+        ]
+        explained = 1 - (typical[0] / typical[1]) ** 2 if typical[1] > 0 else 0.0
+        return cls(tails, lengths, offsets, float(explained))
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """Positions are among the series' readings, and a `stop` is the first reading after a stretch."""
+
+    panel: Panel
+    column: int
+    range: Range
+    regression: Regression
+    spreads: Spreads
+    residuals: Residuals
+    witnesses: Witnesses
+    taken: Mask  # the readings that a finding already accounts for
+
+    @property
+    def series(self) -> Series:
+        return self.panel.series[self.column]
+
+    @property
+    def unshared(self) -> str:
+        """The end of a reason."""
+        return ", and no other series shows it" if len(self.witnesses.residuals) > 1 else ""
+
+    @cached_property
+    def deployments(self) -> Integers:
+        """The first reading of each deployment, and the number of readings."""
+        rows = self.residuals.rows
+        return np.unique(np.r_[0, np.searchsorted(rows, self.panel.redeployments), len(rows)]).astype(np.intp)
+
+    @cached_property
+    def breaks(self) -> Integers:
+        """The same, with the first reading after each long silence."""
+        longest = max(SILENT_ROWS, SILENT_DAYS / self.panel.step if self.panel.dated else 4 * SILENT_ROWS)
+        return np.union1d(self.deployments, 1 + np.flatnonzero(np.diff(self.residuals.rows) > longest))
+
+    def rows_of_jumps(self, first: int | None, stop: int | None) -> list[int | None]:
+        """The rows of the jumps into and out of a stretch. There is none at either end of the record."""
+        rows = self.residuals.rows
+        return [int(rows[edge]) if edge is not None and 0 < edge < len(rows) else None for edge in (first, stop)]
+
+    def is_alone(self, first: int | None, stop: int | None) -> bool:
+        """Whether these jumps are this sensor's own: no other is to blame for them, and none saw an event."""
+        onset, end = self.rows_of_jumps(first, stop)
+        witnesses = self.witnesses
+        return not (witnesses.blame_another(self.column, onset, end) or witnesses.saw_event(self.column, onset, end))
+
+    def finding(self, first: int, stop: int, kind: Kind, size: float, reason: str, sure: bool = False) -> Finding:
+        return Finding(self.column, *self.residuals.span(first, stop), kind, float(size), reason, bool(sure))

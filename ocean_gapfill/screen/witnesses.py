@@ -1,0 +1,80 @@
+"""What the other series did at the same moment: whether they saw an event too, or are themselves to blame."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ocean_gapfill.core.panel import Floats, Mask, Panel, Quantity, Series
+from ocean_gapfill.screen.residuals import Residuals
+
+STARTLED = 4.5  # standard deviations: a jump of another series that shows an event, at its onset
+STARTLED_TWICE = 3.0  # or at both of its ends
+ROUGHENED = 2.0  # times its own roughness before and after
+SHARE_OF_JUMP = 0.2  # a witness must see at least this much, for some series is always a little startled
+SHARE_OF_BLAME = 0.5  # a series that disagrees with the others by this much of what the suspect does may be the cause
+_COMPUTED_FROM = {
+    Quantity.DENSITY: {Quantity.SALINITY, Quantity.WATER_TEMPERATURE},
+    Quantity.DEW_POINT: {Quantity.HUMIDITY},
+}
+
+
+class Witnesses:
+    """The jumps of all series side by side, in standard deviations, as `(time, series)`."""
+
+    def __init__(self, panel: Panel, residuals: Mapping[int, Residuals]) -> None:
+        self.series, self.residuals = panel.series, residuals
+        self.onset, self.end, self.unexplained = np.zeros((3, *panel.values.shape[::-1]), np.float32).transpose(0, 2, 1)
+        for column, each in residuals.items():
+            self.onset[each.rows, column], self.end[each.rows, column] = each.forward_alone, each.backward_alone
+            self.unexplained[each.rows, column] = (each.forward + each.backward) / (2 * each.usual)
+
+    def saw_event(self, column: int, onset: int | None, end: int | None, share: float = SHARE_OF_JUMP) -> bool:
+        """Whether an independent sensor jumped in the row where this one left its course, or in both its rows."""
+        edges = [abs(jumps[row]) for jumps, row in ((self.onset, onset), (self.end, end)) if row is not None]
+        if not edges:
+            return False
+        startled = edges[0] > STARTLED
+        if len(edges) == 2:
+            startled |= np.minimum(*edges) > STARTLED_TWICE
+        startled &= np.max(edges, axis=0) > share * min(edge[column] for edge in edges)
+        return bool(self._independent(column, startled))
+
+    def blame_another(self, column: int, onset: int | None, end: int | None) -> bool:
+        """Whether the series only seems to jump, because one that predicts it did."""
+        edges = [
+            (sign, own, row) for sign, own, row in ((1, self.onset, onset), (-1, self.end, end)) if row is not None
+        ]
+        alone = sum(sign * own[row] for sign, own, row in edges) * np.ones(len(self.series))
+        unexplained = sum(sign * self.unexplained[row] for sign, _, row in edges) * np.ones(len(self.series))
+        moved = alone * np.sign(unexplained)
+        rivals = abs(unexplained) > SHARE_OF_BLAME * abs(unexplained[column])
+        related = [_is_computed(self.series[column], other) for other in self.series]
+        return bool(moved[column] <= 0 or (rivals & (moved > moved[column]) & ~np.array(related)).any())
+
+    def roughened(self, column: int, start: int, stop: int) -> bool:
+        """Whether an independent sensor is rough in the same rows, for its own part."""
+        ratios = np.zeros(len(self.series))
+        for other, each in self.residuals.items():
+            first, last = np.searchsorted(each.rows, [start, stop])
+            if 2 * (last - first) >= stop - start:
+                ratios[other] = roughness_ratio(each.roughness_alone, first, last)
+        return bool(self._independent(column, ratios > max(ROUGHENED, ratios[column] ** 0.5)))
+
+    def _independent(self, column: int, candidates: Mask) -> list[int]:
+        suspect = self.series[column]
+        others = np.flatnonzero(candidates)
+        return [other for other in others if other != column and not _is_computed(suspect, self.series[other])]
+
+
+def roughness_ratio(roughness: Floats, first: int, stop: int, shortest_flank: int = 24) -> float:
+    """How many times rougher some readings are than the rougher of their two flanks, by geometric means."""
+    flank = max(stop - first, shortest_flank)
+    flanks = [roughness[max(first - flank, 0) : first], roughness[stop : stop + flank]]
+    around = [np.log(each).mean() for each in flanks if len(each) >= shortest_flank // 2]
+    return float(np.exp(np.log(roughness[first:stop]).mean() - max(around, default=0.0)))
+
+
+def _is_computed(one: Series, other: Series) -> bool:
+    """Whether either is computed from the other, so that a fault of one sensor shows in both."""
+    pairs = (one.quantity, other.quantity), (other.quantity, one.quantity)
+    return one.place == other.place and any(source in _COMPUTED_FROM.get(result, ()) for result, source in pairs)
