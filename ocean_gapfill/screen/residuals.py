@@ -14,6 +14,7 @@ SEASON_SHARE = 0.2  # of the usual variance; the nearest readings alone may be c
 LONGEST_SPIKE = 3  # readings
 LONGEST_BRIDGED = 12  # rows; deeper in a gap, a series' own lags predict nothing
 LARGEST_FOLLOWED = 5.0  # standard deviations of a jump that count towards later predictions, or the usual size
+ASTRAY = 0.3  # a spike's two leaps stay below this share of recent misses
 COUNTS_OF_ROUNDING = 0.7  # the usual jump is never less than this many of the sensor's smallest steps
 
 
@@ -113,6 +114,7 @@ def unexpected_changes(values: Floats, lags: Integers, weights: Floats, explaine
     """
     changes, jumps = np.zeros(len(values)), np.zeros(len(values))
     last, expected = -1, 0.0
+    misses = 1.0  # the recent share of large jumps; where it is high, it is the predictions that have gone astray
     for row in range(len(values)):
         change = explained[row]
         if row - last <= LONGEST_BRIDGED:
@@ -125,7 +127,10 @@ def unexpected_changes(values: Floats, lags: Integers, weights: Floats, explaine
             continue
         if last >= 0:
             jumps[row] = values[row] - values[last] - expected
-            followed = min(max(jumps[row] / (row - last), -limit), limit)
+            followed = jumps[row] / (row - last)
+            misses = 1.0 if row - last > LONGEST_BRIDGED else misses + ((abs(followed) > limit) - misses) / 8
+            if misses < ASTRAY:
+                followed = min(max(followed, -limit), limit)
             for passed in range(last + 1, row + 1):
                 changes[passed] += followed
         last, expected = row, 0.0

@@ -15,6 +15,7 @@ from ocean_gapfill.screen.witnesses import Witnesses
 
 RARE = 0.995  # the quantile of the jumps that shows how heavy their tails are
 USUAL_RARE_JUMP = 3.5  # standard deviations: that quantile, in a well-behaved series at sea
+HEAVIEST_TAILS = 1.7  # turbidity's; what looks heavier is a sensor that spikes often
 FEWEST_FOR_TAILS = 400  # readings; with fewer, the rare jumps would be the faults themselves
 SILENT_DAYS, SILENT_ROWS = 2, 12  # after a gap of both, the sensor may be another, or have been cleaned
 SAMPLED_WINDOWS = 200
@@ -35,7 +36,7 @@ class Spreads:
         count = len(residuals.rows)
         share = RARE if count >= FEWEST_FOR_TAILS else 1 - FEWEST_FOR_TAILS * (1 - RARE) / count
         rare = np.quantile(abs(residuals.forward / residuals.usual), share)
-        tails = float(np.sqrt(max(rare / USUAL_RARE_JUMP, 1)))
+        tails = float(np.sqrt(rare / USUAL_RARE_JUMP).clip(1, HEAVIEST_TAILS))
 
         lengths = 2 ** np.arange(1, int(np.log2(count / 6)) + 1)
         starts = lengths + (np.linspace(0, 1, SAMPLED_WINDOWS)[:, None] * (count - 3 * lengths)).astype(np.intp)
