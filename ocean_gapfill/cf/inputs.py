@@ -9,6 +9,7 @@ import xarray as xr
 
 from ocean_gapfill.cf.axes import is_named_time
 from ocean_gapfill.cf.companions import SAMPLE
+from ocean_gapfill.cf.tally import AS_WRITTEN, ZONE_BASIS
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats
 
@@ -65,6 +66,10 @@ def from_pandas(data: Any) -> Any:
     ds = xr.Dataset({name: (dim, _plain(column)) for name, column in columns}, attrs=dict(frame.attrs))
     if dim == "time" and ds["time"].dtype.kind not in "MOm":
         ds["time"].attrs["axis"] = "T"
+    for name, column in columns:
+        if _holds_times(column):
+            is_zoned = isinstance(column.dtype, pd.DatetimeTZDtype)
+            ds.variables[name].attrs[ZONE_BASIS] = "UTC, by the zone of the table's times" if is_zoned else AS_WRITTEN
     return ds
 
 

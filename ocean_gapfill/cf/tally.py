@@ -11,8 +11,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ocean_gapfill.cf.axes import time_axes
+
 NOTES = "reading_notes"  # of a Dataset: one sentence on each line
 ZONE_BASIS = "time_zone_basis"  # of a time variable
+AS_WRITTEN = "as written: the file states no zone"
 
 
 class Dropped(StrEnum):
@@ -60,12 +63,17 @@ def with_notes(ds: xr.Dataset, sentences: Iterable[str]) -> xr.Dataset:
     return ds.assign_attrs({NOTES: "\n".join(notes)}) if notes else ds
 
 
+def is_utc(ds: xr.Dataset) -> bool:
+    """Whether a record's or a result's times are known to be in UTC."""
+    return all(time_zone(ds.variables[name]).startswith("UTC") for name in time_axes(ds).values())
+
+
 def time_zone(time: xr.Variable) -> str:
     """The zone of a time variable's stamps, and what that rests on."""
     if ZONE_BASIS in time.attrs:
         return str(time.attrs[ZONE_BASIS])
     if "units" not in time.encoding:
-        return "as written: the file states no zone"
+        return AS_WRITTEN
     if offset := re.search(r"\d:\d\d ?([-+](?!00:00)\d\d:\d\d)$", time.encoding["units"]):
         return f"UTC, converted from {offset[1]} in the units"
     return "UTC, by the CF conventions"

@@ -12,7 +12,7 @@ import xarray as xr
 from ocean_gapfill.cf.axes import time_axes
 from ocean_gapfill.cf.roles import is_station, may_be_level
 from ocean_gapfill.cf.settings import Settings
-from ocean_gapfill.cf.tally import ZONE_BASIS
+from ocean_gapfill.cf.tally import AS_WRITTEN, ZONE_BASIS
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Mask
 
@@ -101,7 +101,7 @@ def in_utc(ds: xr.Dataset, settings: Settings) -> xr.Dataset:
     for dim, name in time_axes(ds).items():
         time = ds.variables[name]
         states_zone = re.search(r"[-+](?!00:00)\d\d:\d\d$", time.encoding.get("units", ""))
-        if time.dtype.kind != "M" or ZONE_BASIS in time.attrs or states_zone:
+        if time.dtype.kind != "M" or time.attrs.get(ZONE_BASIS, AS_WRITTEN) != AS_WRITTEN or states_zone:
             continue
         columns = {key: each for key, each in ds.variables.items() if each.dims == time.dims == (dim,)}
         places = [each.values for key, each in columns.items() if is_station(key, each) or may_be_level(key, each)]

@@ -19,6 +19,8 @@ from ocean_gapfill.sampling.schedule import nearest
 
 
 def merge(records: dict[Path, xr.Dataset], settings: Settings) -> xr.Dataset:
+    if len(records) == 1:
+        return next(iter(records.values()))
     sources = prepared(records, settings)
     if len({Clock.of(each.ds[time].values).dated for each in sources for time in each.axes.values()}) > 1:
         raise InputError(

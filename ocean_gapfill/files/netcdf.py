@@ -11,18 +11,20 @@ from ocean_gapfill.cf.rows import rebuilt, renamed
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 
-SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
+_CLASSIC, _CLASSIC_64_BIT_DATA = (b"CDF\x01", b"CDF\x02"), b"CDF\x05"
 _DAMAGED = "It is a NetCDF file that is truncated or damaged. Download or copy it again."
 
 
-def read_netcdf(path: Path, signature: bytes, settings: Settings) -> xr.Dataset:
-    if signature in SIGNATURES[:2]:
+def read_netcdf(path: Path, settings: Settings) -> xr.Dataset:
+    with path.open("rb") as stream:
+        signature = stream.read(4)
+    if signature in _CLASSIC:
         _check_length(path)
     try:
         # Left undecoded and lazy, since xarray fails on some providers' files, and a huge one is refused unread.
         with netCDF4.Dataset(path) as file:
             stored = _flattened(file)
-            if signature == SIGNATURES[2] and stored.nbytes > path.stat().st_size:
+            if signature == _CLASSIC_64_BIT_DATA and stored.nbytes > path.stat().st_size:
                 raise InputError(_DAMAGED)
             return tidy(stored, settings)
     except (OSError, RuntimeError) as error:

@@ -1,11 +1,14 @@
 """Open files, known by their content, as one record."""
 
+import bz2
 import gzip
+import lzma
 import os
 import tempfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
@@ -14,19 +17,48 @@ from ocean_gapfill.cf.normal_form import tidy
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files.merging import merge
-from ocean_gapfill.files.netcdf import SIGNATURES, read_netcdf
+from ocean_gapfill.files.netcdf import read_netcdf
+from ocean_gapfill.files.signatures import Format, format_of
+from ocean_gapfill.files.stores import read_parquet, read_zarr
 from ocean_gapfill.files.text import read_text
+from ocean_gapfill.files.workbook import read_workbook
 from ocean_gapfill.record.record import checked_settings
 
 MOST_UNZIPPED_BYTES = 1_000_000_000
+_COMPRESSED: dict[Format, Callable[[Path], Any]] = {
+    Format.GZIP: gzip.open,
+    Format.BZIP2: bz2.open,
+    Format.XZ: lzma.open,
+}
 
 
 def open_record(*paths: str | os.PathLike[str], settings: Settings | None = None) -> xr.Dataset:
-    """Read NetCDF, NDBC text or CSV files, gzipped or not, into one Dataset in memory.
+    """Read one or more files into one Dataset in memory.
 
-    Values are unpacked, with NaN for missing, and rows are in order of time. Those that a quality flag rejects
-    are still there, beside their flags. Several files merge across variables and years; a variable that another
-    site also has takes that site's name as a suffix.
+    Parameters
+    ----------
+    *paths
+        NetCDF, text tables (CSV, NDBC, Sea-Bird .cnv and others), workbooks, Parquet or Zarr, compressed or not.
+        A format is known by its content. Several files merge across variables and years; a variable that another
+        site also has takes that site's name as a suffix.
+    settings
+        What you know that the files do not say, such as `day_first` or `time_zone`.
+
+    Returns
+    -------
+    xarray.Dataset
+        Values unpacked, with NaN for missing, and rows in order of time. Values that a quality flag rejects are
+        still there, beside their flags.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "buoy.csv")
+    ...     _ = path.write_text("time;sst (degC)\\n13.01.2024 00:00;10,5\\n13.01.2024 01:00;10,3\\n")
+    ...     ds = open_record(path)
+    >>> ds.sst.values.tolist(), ds.sst.units
+    ([10.5, 10.3], 'degC')
     """
     settings, files = checked_settings(settings), list(dict.fromkeys(_flattened(paths)))
     if not files:
@@ -39,7 +71,7 @@ def open_record(*paths: str | os.PathLike[str], settings: Settings | None = None
             raise InputError(f"{path}: {error}") from error
         except OSError as error:
             raise InputError(f"{path}: {error.strerror or error}. Give the path of a data file.") from error
-    return merge(records, settings) if len(files) > 1 else records[files[0]]
+    return merge(records, settings)
 
 
 def _flattened(paths: Iterable) -> Iterable[Path]:
@@ -53,27 +85,34 @@ def _flattened(paths: Iterable) -> Iterable[Path]:
 
 
 def _read(path: Path, settings: Settings) -> xr.Dataset:
-    with path.open("rb") as file:
-        signature = file.read(4)
-    if signature in SIGNATURES:
-        return read_netcdf(path, signature, settings)
-    if signature.startswith(b"\x1f\x8b"):
-        with tempfile.TemporaryDirectory() as folder:
-            return _read(_unzipped(path, Path(folder, path.name)), settings)
-    return tidy(_titled(read_text(path, settings)), settings)
+    match format_of(path):
+        case Format.NETCDF:
+            return read_netcdf(path, settings)
+        case Format.ZARR:
+            return tidy(read_zarr(path), settings)
+        case Format.PARQUET:
+            return tidy(_titled(read_parquet(path, settings)), settings)
+        case Format.WORKBOOK:
+            sheets = read_workbook(path, settings)
+            return merge({Path(name): tidy(_titled(ds), settings) for name, ds in sheets.items()}, settings)
+        case Format.TEXT:
+            return tidy(_titled(read_text(path, settings)), settings)
+        case compressed:
+            with tempfile.TemporaryDirectory() as folder:
+                return _read(_unzipped(path, _COMPRESSED[compressed], Path(folder, path.name)), settings)
 
 
-def _unzipped(path: Path, target: Path) -> Path:
+def _unzipped(path: Path, opener: Callable[[Path], Any], target: Path) -> Path:
     try:
-        with gzip.open(path) as source, target.open("wb") as copy:
+        with opener(path) as source, target.open("wb") as copy:
             while piece := source.read(2**20):
                 if copy.tell() + len(piece) > MOST_UNZIPPED_BYTES:
                     raise InputError(
                         f"Unzipped, it is over the limit of {MOST_UNZIPPED_BYTES:,} bytes. Unzip it yourself."
                     )
                 copy.write(piece)
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError("It is a gzip file that is truncated or damaged. Download or copy it again.") from error
+    except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
+        raise InputError("It is a compressed file that is truncated or damaged. Download or copy it again.") from error
     return target
 
 

@@ -8,48 +8,88 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.files.text.numbers import decimal_mark, read_numbers, without_missing_codes
+from ocean_gapfill.cf.providers import STATION_ATTRIBUTES
+from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.cf.tally import with_notes
+from ocean_gapfill.files.text.numbers import decimal_mark, read_numbers, split_letters, without_missing_codes
 from ocean_gapfill.files.text.places import by_time_and_place
-from ocean_gapfill.files.text.table import Table
-from ocean_gapfill.files.text.time_columns import read_time
-from ocean_gapfill.files.text.vocabulary import POSITIONS, STATIONS, key, split_units, tidy
+from ocean_gapfill.files.text.table import Table, distinct
+from ocean_gapfill.files.text.time_columns import read_time, repeats_time
+from ocean_gapfill.files.text.vocabulary import POSITIONS, STATIONS, key, split_units, stated, tidy, trailing_units
 
 _POSITION_UNITS = {"latitude": "degrees_north", "longitude": "degrees_east"}
+# The letters that BODC and other tide gauge networks write against a number.
+_LETTERS = {"flag_values": "M N T", "flag_meanings": "improbable_value null_value interpolated_value"}
+PREAMBLE_CHARACTERS = 20_000
 
 
-def to_dataset(table: Table, day_first: bool | None, own_codes: Container[str] = ()) -> xr.Dataset:
-    """`own_codes` names the columns whose missing codes the caller knows, so that none is looked for here."""
-    time = read_time(table, day_first)
+def to_dataset(table: Table, settings: Settings, own_codes: Container[str] = ()) -> xr.Dataset:
+    """The numbers are as written: what they mean, and which are codes for missing, is decided on decoding."""
+    time = read_time(table, settings)
     mark = decimal_mark(table)
-    time_name = _legal(time.name)
-    columns = {time_name: time.values}
-    for heading, (name, units) in _names(list(time.rest), taken=time_name).items():
-        attrs = {} if _legal(name) == name else {"long_name": name}
-        if position := POSITIONS.get(key(name)):
+    headings = [heading for heading in table.cells if heading not in time.headings]
+    titles = _titles(headings, taken=time.name, all_units=time.headings == ["time (UTC)"])
+    time_name, *names = distinct(map(legal_name, [time.name, *(title for title, _ in titles.values())]))
+    stations = [heading for heading in headings if key(heading) in STATIONS]
+    station = max(stations, key=lambda heading: table.cells[heading].nunique() > 1, default=None)
+    columns, other_times = {time_name: time.values}, []
+    for name, (heading, (title, units)) in zip(names, titles.items(), strict=True):
+        attrs = {} if name == title else {"long_name": title}
+        if position := POSITIONS.get(key(title)):
             attrs |= {"standard_name": position, "units": _POSITION_UNITS[position]}
-        elif units := table.units.get(heading, units):
+        elif units := table.units.get(heading, units or trailing_units(heading)):
             attrs["units"] = units
-        if _legal(name) in columns:
-            raise InputError(f"two columns would both be named {_legal(name)!r}. Give each its own name.")
-        columns[_legal(name)] = xr.Variable("row", _values(time.rest[heading], mark, heading in own_codes), attrs)
-    return by_time_and_place(columns, time_name)
+        if heading == station:
+            attrs["cf_role"] = "timeseries_id"
+        cells = table.cells[heading]
+        values = None if key(heading) in STATIONS else _numbers(cells, mark, heading in own_codes)
+        if isinstance(values, tuple):
+            flag = distinct([time_name, *names, f"{name}_flag"])[-1]
+            columns[name] = xr.Variable("row", values[0], attrs | {"ancillary_variables": flag})
+            columns[flag] = xr.Variable("row", values[1], _LETTERS)
+        else:
+            columns[name] = xr.Variable("row", _texts(cells) if values is None else values, attrs)
+        if repeats_time(heading, columns[name].values, time.values.values):
+            other_times.append(name)
+    ds = xr.Dataset(columns, attrs=_from_preamble(table.preamble)).set_coords(other_times)
+    return with_notes(by_time_and_place(ds, time_name), [*table.notes, *time.notes])
 
 
-def _names(headings: list[str], taken: str) -> dict[str, tuple[str, str]]:
-    """Each heading's name and units. The units stay in the name where only they tell two columns apart."""
-    split = {heading: split_units(heading) for heading in headings}
+def _titles(headings: list[str], taken: str, all_units: bool) -> dict[str, tuple[str, str]]:
+    """Each heading's name and units. The units stay in the name where only they tell two columns apart.
+
+    In ERDDAP's .csvp whatever stands in brackets is units, known to us or not.
+    """
+    split = {heading: split_units(heading, all_units) for heading in headings}
     uses = Counter([taken, *(name for name, _ in split.values())])
     return {heading: (name if uses[name] == 1 else heading, units) for heading, (name, units) in split.items()}
 
 
-def _legal(name: str) -> str:
+def legal_name(name: str) -> str:
     """The name as NetCDF can hold it, and as CF can list it among others with spaces between."""
     return re.sub(r"^(?=\W)|[\s/\0-\x1f]+", "_", name)
 
 
-def _values(cells: pd.Series, mark: str | None, keep_codes: bool) -> np.ndarray:
-    numbers = None if key(str(cells.name)) in STATIONS else read_numbers(cells, mark)
-    if numbers is not None:
-        return numbers if keep_codes else without_missing_codes(numbers)
+def _numbers(cells: pd.Series, mark: str | None, keep_codes: bool) -> np.ndarray | tuple[np.ndarray, np.ndarray] | None:
+    cells, letters = split_letters(cells, _LETTERS["flag_values"].split())
+    if (numbers := read_numbers(cells, mark)) is None:
+        return None
+    numbers = numbers if keep_codes else without_missing_codes(numbers)
+    return numbers if letters is None else (numbers, letters)
+
+
+def _texts(cells: pd.Series) -> np.ndarray:
     return cells.map({text: tidy(text) for text in cells.unique()}).to_numpy(object)
+
+
+def _from_preamble(preamble: str) -> dict[str, object]:
+    """The lines above the header, and the station and position that they state."""
+    attrs: dict[str, object] = {"file_header": preamble[:PREAMBLE_CHARACTERS]} if preamble else {}
+    for axis in _POSITION_UNITS:
+        value = stated(preamble, rf"(?:NMEA )?(?:{axis}|{axis[:3]})(?:\W*\(?(?:deg\w*|dd)\)?)?")
+        if found := re.fullmatch(r"([-+]?\d+(?:\.\d+)?)(?:[ °]+(\d+(?:\.\d+)?)'?)? ?°? ?([NSEW]?)", value):
+            size = abs(float(found[1])) + float(found[2] or 0) / 60
+            attrs[axis] = -size if found[1].startswith("-") or found[3] in ("S", "W") else size
+    if station := stated(preamble, r"(?:station|site)(?:[ _]?(?:name|id))?"):
+        attrs[STATION_ATTRIBUTES[1]] = station
+    return attrs

@@ -1,4 +1,4 @@
-"""Dates and times of day as people write them. Times with a zone become UTC; the others stay as written."""
+"""Dates and times of day as people write them."""
 
 import re
 
@@ -12,11 +12,31 @@ _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)")
 _MONTH_AND_YEAR = re.compile(r"(\d\d?)[-/](\d{4})")
 _MONTH_IN_WORDS = re.compile(r"(?=.*[a-z]{3})(?:.*\d{4}.*|\d\d?\W*[a-z]+\W*\d\d)", re.IGNORECASE)
-_CLOCK = re.compile(
-    r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?(?:z|utc|gmt)?(?:([-+])(\d\d?):?(\d\d)?)?",
+_CLOCK = re.compile(r"(\d\d?)[:.]([0-5]\d)(?:[:.]([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?", re.IGNORECASE)
+_DAY_AND_CLOCK = re.compile(r"(?s)(.*?)(?:[,T _-]*((?<![\d.])\d\d?:\d\d.*)|[ -](\d\d?\.\d\d(?:\.\d\d)?))?")
+# What may follow a time of day: an offset, with or without UTC before it, or a zone's abbreviation or name.
+_ZONED = re.compile(
+    r"(.*?(?:\d:\d\d|T\d\d)[\d:.,]*(?: ?[ap]\.?m\b\.?)?+) ?\(?((?:utc|gmt|z)? ?[-+−]\d[\d:]*|[a-z][a-z_/]*)\)?\s*",
     re.IGNORECASE,
 )
+_AS_ZEROS = str.maketrans("123456789", "0" * 9)
 _EARLIEST, _LATEST = pd.Timestamp("1678-01-01"), pd.Timestamp("2262-01-01")  # what nanoseconds can hold
+
+
+def without_zones(cells: pd.Series) -> tuple[pd.Series, pd.Series | None]:
+    """The cells without the zone that follows their time of day; and those zones, if there are any."""
+    # Cells that differ in their digits alone have their zone at the same place.
+    texts = cells.tolist()
+    shapes = "\0".join(texts).translate(_AS_ZEROS).split("\0")
+    if len(shapes) != len(texts):
+        shapes = texts
+    spans = {shape: (found.end(1), *found.span(2)) for shape in set(shapes) if (found := _ZONED.fullmatch(shape))}
+    if not spans:
+        return cells, None
+    cuts = [spans.get(shape, (None, 0, 0)) for shape in shapes]
+    times = [text[:end] for text, (end, _, _) in zip(texts, cuts, strict=True)]
+    zones = [text[start:end] for text, (_, start, end) in zip(texts, cuts, strict=True)]
+    return pd.Series(times, cells.index, object, cells.name), pd.Series(zones, cells.index, object)
 
 
 def read_dates(cells: pd.Series, day_first: bool | None) -> np.ndarray:
@@ -24,24 +44,27 @@ def read_dates(cells: pd.Series, day_first: bool | None) -> np.ndarray:
     literal = cells.mask(cells.isin(["now", "today"]), "")  # pandas would read the clock
     stamps = pd.to_datetime(literal, format="ISO8601", utc=True, errors="coerce").dt.tz_localize(None)
     if stamps.isna().any():
-        parts = cells.map(tidy).str.extract(r"(?s)^(.*?)[,T ]*((?<!\d)\d\d?:\d\d.*)?$").fillna("")
-        stamps = stamps.fillna(_days(parts[0], day_first) + read_clocks(parts[1].replace("", "0:00")))
+        parts = [_DAY_AND_CLOCK.fullmatch(tidy(cell)).groups("") for cell in cells]  # type: ignore[union-attr]
+        days = pd.Series([day for day, _, _ in parts], cells.index, object)
+        clocks = pd.Series([clock or dotted or "0:00" for _, clock, dotted in parts], cells.index, object)
+        stamps = stamps.fillna(_days(days, day_first) + read_clocks(clocks))
     return checked(stamps, cells)
 
 
 def read_clocks(cells: pd.Series) -> pd.Series:
-    """Times of day as the time since midnight UTC, or NaT. Without colons they are hours, hhmm or hhmmss."""
+    """Times of day as the time since midnight, or NaT. Without colons they are hours, hhmm or hhmmss."""
     if (digits := cells.str.strip()).str.fullmatch(r"\d{1,6}").all():
         pairs = (digits.str.len().max() + 1) // 2
         cells = digits.str.zfill(2 * pairs).str.findall("..").str.join(":") + (":00" if pairs == 1 else "")
     return pd.to_timedelta(cells.map({text: _seconds(tidy(text)) for text in cells.unique()}), unit="s").dt.round("us")
 
 
-def checked(stamps: pd.Series, cells: pd.Series) -> np.ndarray:
-    """The stamps, unless one could not be read from its cell."""
+def checked(stamps: pd.Series, *columns: pd.Series) -> np.ndarray:
+    """The stamps, unless one could not be read from its cells."""
     if (bad := ~stamps.between(_EARLIEST, _LATEST)).any():
         line = bad.idxmax()
-        raise InputError(f"line {line}: {cells[line][:40]!r} is not a time. Write it like 2024-01-31 13:50, in UTC.")
+        written = " ".join(cells[line] for cells in columns)
+        raise InputError(f"line {line}: {written[:40]!r} is not a time. Write it like 2024-01-31 13:50, in UTC.")
     return stamps.to_numpy("datetime64[ns]")
 
 
@@ -49,10 +72,9 @@ def _seconds(text: str) -> float:
     found = _CLOCK.fullmatch(text)
     if not found or int(found[1]) > (12 if found[4] else 24):
         return np.nan
-    hour, minute, second, half, sign, zone_hours, zone_minutes = found.groups("0")
+    hour, minute, second, half = found.groups("0")
     hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half.lower() == "p")
-    zone = (int(zone_hours) * 60 + int(zone_minutes)) * (-1 if sign == "-" else 1)
-    return (hours * 60 + int(minute) - zone) * 60 + float(second.replace(",", "."))
+    return (hours * 60 + int(minute)) * 60 + float(second.replace(",", "."))
 
 
 def _days(cells: pd.Series, day_first: bool | None) -> pd.Series:

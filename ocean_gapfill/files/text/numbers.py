@@ -19,7 +19,7 @@ _MISSING_CODES = np.array([-99, -99.9, -99.99, *_NINES, *np.negative(_NINES), 1e
 
 def decimal_mark(table: Table) -> str | None:
     """The decimal mark of the file as a whole, or None where it does not show."""
-    marks = {_mark(tidy(cell)) for cell in table.cells.head(200).to_numpy().ravel()}
+    marks = {_mark(tidy(cell)) for cell in set(table.cells.head(200).to_numpy().ravel()) if "," in cell or "." in cell}
     if "," in marks:
         return ","
     return "." if "." in marks else {";": ",", "\t": None}.get(table.separator, ".")
@@ -35,6 +35,8 @@ def read_numbers(cells: pd.Series, file_mark: str | None = ".") -> Floats | None
             pass  # only then is each spelling worth a closer look
     texts = ["" if is_missing(text) else text for text in map(tidy, spellings)]
     numeric = np.array([_NUMERIC.fullmatch(text) is not None for text in texts])
+    if numeric.any():  # among numbers M means missing, and among letters it is a letter
+        texts = ["" if text == "M" else text for text in texts]
     if 2 * numeric[codes].sum() < np.array([bool(text) for text in texts])[codes].sum():
         return None
     marks = {_mark(text) for text in texts}
@@ -49,11 +51,25 @@ def read_numbers(cells: pd.Series, file_mark: str | None = ".") -> Floats | None
     return values[codes]
 
 
+def split_letters(cells: pd.Series, letters: list[str]) -> tuple[pd.Series, np.ndarray | None]:
+    """Numbers without the one of these letters that follows some of them, as in 3.232M; and those letters, if any.
+
+    Where every number has a letter it is a unit or a hemisphere, and no flag.
+    """
+    ending = tuple(letter + space for letter in letters for space in ("", " "))
+    marked = [text for text in cells.unique() if text.endswith(ending) and _NUMERIC.fullmatch(text.strip()[:-1])]
+    is_marked = cells.isin(marked)
+    if not marked or all(is_marked | (cells == "")):
+        return cells, None
+    bare = cells[is_marked].str.strip()
+    return cells.mask(is_marked, bare.str[:-1]), bare.str[-1].reindex(cells.index, fill_value="").to_numpy(object)
+
+
 def without_missing_codes(values: Floats) -> Floats:
     """Blank out codes such as -999 and 9999, where they lie far from every other value. 999 hPa stays."""
     coded = np.isin(values, _MISSING_CODES)
     others = values[~coded & np.isfinite(values)]
-    far = (np.abs(values) > 2 * np.abs(others).max(initial=0)) | (values < 0) & (others >= 0).all()
+    far = (np.abs(values) / 2 > np.abs(others).max(initial=0)) | (values < 0) & (others >= 0).all()
     return np.where(coded & far, np.nan, values)
 
 
@@ -68,6 +84,8 @@ def _mark(text: str) -> str | None:
 def _number(text: str, column_mark: str | None, file_mark: str | None) -> float:
     if not text:
         return np.nan
+    if re.fullmatch(r"\d+\)", text):  # a row's number, as in BODC's files
+        return float(text[:-1])
     if column_mark is None and _EITHER.fullmatch(text):
         # Tab-separated files nearly always have decimal points.
         if text[-4] != (file_mark or "."):

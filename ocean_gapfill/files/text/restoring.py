@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ocean_gapfill.cf.pivot import Pivot
+from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.core.panel import Integers
 from ocean_gapfill.files.text.cells import METADATA, guarded, unguarded, untyped
 from ocean_gapfill.files.text.dataset import to_dataset
 from ocean_gapfill.files.text.dates import read_dates
 from ocean_gapfill.files.text.numbers import decimal_mark, read_numbers
-from ocean_gapfill.files.text.places import positions_of, spread
 from ocean_gapfill.files.text.table import Table
 from ocean_gapfill.files.text.vocabulary import tidy
 
@@ -32,7 +32,7 @@ def metadata_column(table: Table) -> str | None:
     return None
 
 
-def restore(table: Table, heading: str, day_first: bool | None) -> xr.Dataset:
+def restore(table: Table, heading: str, settings: Settings) -> xr.Dataset:
     """The Dataset as written; or, where columns or places were added or deleted, an ordinary table with its units."""
     pieces = table.cells[heading]
     table = replace(table, cells=table.cells.drop(columns=heading))
@@ -43,8 +43,8 @@ def restore(table: Table, heading: str, day_first: bool | None) -> xr.Dataset:
     except (AttributeError, LookupError, TypeError, ValueError):
         attrs, fits = {}, False
     if fits:
-        return _as_written(table, description, day_first)
-    ds = to_dataset(table, day_first)
+        return _as_written(table, description, settings.day_first)
+    ds = to_dataset(table, settings)
     for name in attrs.keys() & ds.data_vars.keys():
         ds[name].attrs |= attrs[name]
     return ds
@@ -69,28 +69,30 @@ def _as_written(table: Table, description: Description, day_first: bool | None) 
             values = _values(pd.Series(entry["cells"], dtype=object, name=name), entry, ".", day_first)
             variable = xr.Variable(entry["dims"], values.reshape(entry["shape"]))
         else:
-            rows, positions = blocks[entry["block"]]
+            rows, pivot = blocks[entry["block"]]
             columns = [_values(rows[tidy(heading)], entry, mark, day_first) for heading in entry["columns"]]
-            variable = _variable(np.column_stack(columns), entry, positions)
+            variable = _variable(np.column_stack(columns), entry, pivot)
         variable.attrs = entry["attrs"]
         (ds.coords if entry["coordinate"] else ds)[name] = variable
     return ds
 
 
-def _block(table: Table, dims: list[str], alone: bool) -> tuple[pd.DataFrame, dict[str, Integers]]:
-    """The rows of one time axis, and their positions."""
+def _block(table: Table, dims: list[str], alone: bool) -> tuple[pd.DataFrame, Pivot]:
+    """The rows of one time axis, and where each belongs. Times and places keep the order of the rows."""
     headings = [tidy(guarded(dim)) for dim in dims]
     rows = table.cells if alone else table.cells[table.cells[headings[0]] != ""]
     if rows.empty:
         raise InputError(f"no row has a time in column {headings[0]}. Delete the last column to read the others.")
-    return rows, positions_of(rows[headings].set_axis(dims, axis=1))
+    if len(dims) == 1:
+        return rows, Pivot((dims[0],), np.arange(len(rows)))
+    return rows, Pivot.of({dim: pd.factorize(rows[heading])[0] for dim, heading in zip(dims, headings, strict=True)})
 
 
-def _variable(cells: np.ndarray, entry: Description, positions: dict[str, Integers]) -> xr.Variable:
-    down = [dim for dim in positions if dim in entry["dims"]]
+def _variable(cells: np.ndarray, entry: Description, pivot: Pivot) -> xr.Variable:
+    down = tuple(dim for dim in pivot.dims if dim in entry["dims"])
     across = {dim: size for dim, size in zip(entry["dims"], entry["shape"], strict=True) if dim not in down}
-    values = spread(cells.reshape(len(cells), *across.values()), [positions[dim] for dim in down])
-    return xr.Variable([*down, *across], values).transpose(*entry["dims"])
+    column = xr.Variable([pivot.dims[0], *across], cells.reshape(len(cells), *across.values()))
+    return pivot.gather(column, down).transpose(*entry["dims"])
 
 
 def _values(cells: pd.Series, entry: Description, mark: str | None, day_first: bool | None) -> np.ndarray:

@@ -1,26 +1,20 @@
-"""Find the table in a text file: its separator, its header, its row of units and its cells."""
+"""The lines of a text file as a table of cells, each still as it was written."""
 
-import csv
 import io
-import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
-from statistics import mode
+from itertools import count
 
 import pandas as pd
 
 from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.files.text.vocabulary import DATE, NUMBER, SPREADSHEET_ERROR, is_unit, names_time, tidy
+from ocean_gapfill.files.text.header import COMMENT, Header, Row, find_header, is_value, split, uncommented
+from ocean_gapfill.files.text.vocabulary import CLOCK, DATE, NUMBER
 
-SEPARATORS = ("\t", ";", "|", ",", " ")  # the least likely to stand inside a cell comes first
-HEAD_LINES = 1000  # the header must stand within these
-MOST_BYTES = 2**30
-_COMMENT = re.compile(rf"^(?!{SPREADSHEET_ERROR})(?:#|```).*", re.MULTILINE)
-
-Row = list[str]
+_TOTALS = re.compile(r"\W*(?:grand )?(?:totals?|sum|summe|mean|average|avg|count|min|max)\b", re.IGNORECASE)
+# NDBC's rows end after the last bin in use, and lack TIDE until the day that it was added.
+_MAY_END_BEFORE = re.compile(r"TIDE|DEP\d\d")
 
 
 @dataclass(frozen=True)
@@ -28,115 +22,107 @@ class Table:
     cells: pd.DataFrame  # text, as written; the columns are the headings, and the index is the line in the file
     units: dict[str, str]  # by heading, from a row of units
     separator: str
+    preamble: str = ""  # the lines above the header
+    notes: tuple[str, ...] = ()
 
 
-def read_table(path: str | os.PathLike[str]) -> Table:
-    text = _read(Path(path))
-    lines = [line.lstrip("#") if _COMMENT.match(line) else line for line in islice(io.StringIO(text), HEAD_LINES)]
-    for separator in SEPARATORS:
-        rows = [_split(line, separator) for line in lines]
-        if found := _find_header(rows, aligned=separator == " "):
-            header, first = found
-            cells = _cells(text, separator, rows[header], first)
-            units = next((row for row in rows[header + 1 : first] if len(row) >= len(cells.columns)), [])
-            units_by_heading = {name: unit.strip("()[]") for name, unit in zip(cells, units, strict=False) if unit}
-            unused = [name for name, heading in zip(cells, rows[header], strict=True) if not heading]
-            cells = cells.drop(columns=[name for name in unused if (cells[name] == "").all()])
-            return Table(cells, units_by_heading, separator)
-    raise InputError(
-        "it is neither NetCDF nor a table of data. A table has a header that names each column, and below it rows "
-        "with a time and at least one value."
-    )
-
-
-def _read(path: Path) -> str:
-    # A character in another encoding can mar a name or a unit, but never a number.
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        head = file.read(2**12)
-        if len(re.findall(r"[\0-\x08\x0e-\x1f]", head)) > len(head) / 20:
-            raise InputError("it is neither NetCDF nor UTF-8 text. From a spreadsheet, save it as CSV UTF-8.")
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(f"it holds over {MOST_BYTES >> 30} GiB of text. Split it, or convert it to NetCDF.")
-        return head + file.read()
-
-
-def _split(line: str, separator: str) -> Row:
+def read_table(lines: list[str]) -> Table:
+    """The table in a file's lines, the last of which is empty if the file ends as it should."""
+    header = find_header(lines)
+    separator, first = header.shape.separator, header.first_data_line
+    _check_last_line(lines[-1], header)
+    body, commented_out = _rows_only(lines, header)
     if separator == " ":
-        return line.split()
-    cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), [])
-    return [tidy(cell) for cell in cells]
-
-
-def _find_header(rows: list[Row], aligned: bool) -> tuple[int, int] | None:
-    """The positions of the header and of the first row of data.
-
-    Titles, export details and rows of group names may stand above the header, and units below it.
-    """
-    data = [row for row in rows if len(row) > 1 and any(map(_is_value, row))][-20:]
-    if not data:
-        return None
-    width = mode(max(i for i, cell in enumerate(row) if cell) + 1 for row in data)
-    data = [row for row in data if len(row) >= width]
-    # Every row of data has a date, or failing that a number, in one column. The header has none there.
-    marker = next(_columns_like(DATE, data, width), next(_columns_like(NUMBER, data, width), None))
-    if marker is None:
-        return None
-    candidates: list[int] = []
-    for position, row in enumerate(rows):
-        if len(row) > marker and _is_value(row[marker]):
-            if candidates:
-                header = max(candidates, key=lambda above: (_header_rank(rows[above]), above))
-                below = (i for i in range(header + 1, position) if len(rows[i]) >= width and _has_reading(rows[i]))
-                return header, next(below, position)
-        elif len(row) >= width and sum(map(bool, row)) >= max(1, width - 1) and not (aligned and len(row) > width + 1):
-            candidates.append(position)
-    return None
-
-
-def _columns_like(pattern: re.Pattern[str], rows: list[Row], width: int) -> Iterator[int]:
-    return (i for i in range(width) if 2 * sum(bool(pattern.match(row[i])) for row in rows) >= len(rows) > 0)
-
-
-def _is_value(cell: str) -> bool:
-    return bool(DATE.match(cell) or NUMBER.match(cell))
-
-
-def _has_reading(row: Row) -> bool:
-    return any(NUMBER.match(cell) and not is_unit(cell) for cell in row)
-
-
-def _header_rank(row: Row) -> tuple[bool, bool, bool]:
-    """A header is no row of units, names the time, and holds no numbers; the first matters most."""
-    mostly_units = 2 * sum(map(is_unit, row)) > sum(map(bool, row))
-    return not mostly_units, any(map(names_time, row)), not _has_reading(row)
-
-
-def _cells(text: str, separator: str, header: Row, first: int) -> pd.DataFrame:
-    names = [heading or f"column_{position}" for position, heading in enumerate(header, 1)]
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"two columns are named {repeated[0]!r}. Give each its own name.")
-    body = _COMMENT.sub("", text.split("\n", first)[first])
-    last = body[body.rfind("\n") + 1 :]
-    if any(map(_is_value, cut := _split(last, separator))) and len(cut) < len(names):
-        raise InputError("the last line breaks off, so the file seems truncated. Fetch it again, or delete that line.")
-    cells = _parse(body, separator, len(names), first)
+        cells = _aligned_cells(body, header, uncommented(lines[header.line]))
+    else:
+        cells = _parsed_cells(body, separator, len(header.names), first)
     cells.index += first + 1
-    if (beyond := cells.pop(len(names)) != "").any():
-        raise _too_many_cells(beyond.idxmax())
-    cells.columns = pd.Index(names)
-    if separator == " " and (short := (cells.iloc[:, 0] != "") & (cells.iloc[:, -2] == "")).any():
-        raise InputError(f"line {short.idxmax()} has too few values, so their columns are unknown. Mend or delete it.")
-    repeated_header = (cells.iloc[:, 0] == header[0]) & (cells.iloc[:, -1] == header[-1])  # files joined end to end
-    return cells[(cells.to_numpy() != "").any(axis=1) & ~repeated_header]
+    cells.columns = pd.Index(distinct(name or f"column_{number}" for number, name in enumerate(header.names, 1)))
+    cells = cells[(cells.to_numpy() != "").any(axis=1)]
+    units = {name: unit.strip("()[]") for name, unit in zip(cells, header.units, strict=False) if unit}
+    unused = [name for name, given in zip(cells, header.names, strict=True) if not given and (cells[name] == "").all()]
+    notes = (f"Rows of data that are commented out were not read: {lines_named(commented_out)}.",)
+    preamble = "\n".join(line for line in lines[: header.line] if line.strip(f'{separator}" '))
+    return Table(cells.drop(columns=unused), units, separator, preamble, notes if commented_out else ())
 
 
-def _parse(body: str, separator: str, width: int, first: int) -> pd.DataFrame:
-    """The cells, with one spare column for a separator at the end of each line."""
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, with a number after any that came before.
+
+    >>> distinct(["WDIR", "WSPD", "WDIR"])
+    ['WDIR', 'WSPD', 'WDIR_2']
+    """
+    given = list(names)
+    found: dict[str, None] = {}
+    for name in given:
+        if name in found:
+            name = next(new for n in count(2) if (new := f"{name}_{n}") not in found and new not in given)
+        found[name] = None
+    return list(found)
+
+
+def lines_named(numbers: list[int]) -> str:
+    return f"line {numbers[0]}" + (f" and {len(numbers) - 1:,} more" if len(numbers) > 1 else "") if numbers else ""
+
+
+def _check_last_line(line: str, header: Header) -> None:
+    cut = split(line, header.shape.separator)
+    ends_early = header.shape.separator == " " and _may_end_after(len(cut), header.names)
+    is_data = header.shape.fits(cut) or (cut and is_value(cut[0]))
+    if is_data and len(cut) < header.shape.width and not ends_early:
+        raise InputError("the last line breaks off, so the file seems truncated. Fetch it again, or delete that line.")
+
+
+def _rows_only(lines: list[str], header: Header) -> tuple[list[str], list[int]]:
+    """The lines from the first row of data on, blank where they hold none; and the rows that are commented out.
+
+    Files joined end to end repeat their header, and totals or a legend may follow the last row.
+    """
+    shape, first = header.shape, header.first_data_line
+    above = {line for line in lines[:first] if not shape.fits(split(line, shape.separator))}
+    body = ["" if line in above else line for line in lines[first:]]
+    marked = {at: split(line, shape.separator) for at, line in enumerate(body) if COMMENT.match(line)}
+    labels = _first_cells(body, marked, header) if marked else set()
+    commented_out = []
+    for at, row in marked.items():
+        bare = split(uncommented(body[at]), shape.separator)
+        is_row = len(bare) >= shape.width and shape.fits(bare)
+        if len(bare) >= shape.width and bare[0] == header.names[0] and bare != header.names:
+            raise InputError(f"line {first + at + 1} is another header, with other columns. Split the file there.")
+        # "#2" may be the name of a station, but not where "2" is one, or where the others are numbers.
+        is_name = bare and bare[0] not in labels and not (labels and all(map(is_value, labels)))
+        if not (is_row and is_name and shape.fits(row)):
+            body[at] = ""
+            commented_out += [first + at + 1] if is_row else []
+    while body and body[-1].count('"') % 2 == 0 and _is_footer(split(body[-1], shape.separator), header):
+        body.pop()
+    return body, commented_out
+
+
+def _first_cells(body: list[str], marked: dict[int, Row], header: Header) -> set[str]:
+    separator = None if header.shape.separator == " " else header.shape.separator
+    return {
+        line.split(separator, 1)[0].strip('" ') for at, line in enumerate(body) if line.strip() and at not in marked
+    }
+
+
+def _is_footer(row: Row, header: Header) -> bool:
+    if any(map(_TOTALS.match, row[: header.shape.marker + 1])) and not any(map(DATE.match, row)):
+        return True
+    if header.shape.fits(row) or (len(row) > header.shape.marker and not row[header.shape.marker]):
+        return not any(map(is_value, row))
+    return len(row) < header.shape.width or not any(map(NUMBER.match, row))
+
+
+def _parsed_cells(body: list[str], separator: str, width: int, first: int) -> pd.DataFrame:
+    """The cells between separators. Spare ones at the end of a line must be empty."""
+    spare = max(line.count(separator) for line in body[:100] or [""]) + 2
+    made_up = separator.join(["x"] * max(width + 1, spare))  # sets the width, so pandas takes no column for an index
     try:
-        return pd.read_csv(
-            io.BytesIO((separator.join(["x"] * (width + 1)) + "\n" + body).encode()),
-            sep=r"\s+" if separator == " " else separator,
-            header=None,  # the made-up first row sets the width, so that pandas takes no column for an index
+        cells = pd.read_csv(
+            io.BytesIO("\n".join([made_up, *body]).encode()),
+            sep=separator,
+            header=None,
             dtype=object,
             na_filter=False,
             skip_blank_lines=False,
@@ -146,6 +132,56 @@ def _parse(body: str, separator: str, width: int, first: int) -> pd.DataFrame:
         if line := re.search(r"fields in line (\d+)", str(error)):
             raise _too_many_cells(first + int(line[1]) - 1) from error
         raise InputError("a quotation mark is never closed. Close or delete it.") from error
+    if (beyond := (cells.to_numpy()[:, width:] != "").any(axis=1)).any():
+        raise _too_many_cells(first + 1 + beyond.argmax())
+    return cells.iloc[:, :width]
+
+
+def _aligned_cells(body: list[str], header: Header, header_line: str) -> pd.DataFrame:
+    """The cells between runs of spaces."""
+    width, marker = len(header.names), header.shape.marker
+    rows = [split(line, " ") for line in body]
+    # One heading may stand over a date and its time of day.
+    if header.shape.dated and header.shape.width == width + 1:
+        for row in rows:
+            if len(row) > marker + 1 and CLOCK.match(row[marker + 1]):
+                row[marker : marker + 2] = [" ".join(row[marker : marker + 2])]
+    full = (line for line in body if len(line.split()) == width)
+    template = next(full, header_line)
+    for at, row in enumerate(rows):
+        if len(row) > width:
+            raise _too_many_cells(header.first_data_line + at + 1)
+        if len(row) < width:
+            rows[at] = _completed(row, body[at], header, template, header.first_data_line + at + 1)
+    return pd.DataFrame(rows, columns=range(width), dtype=object)
+
+
+def _completed(row: Row, line: str, header: Header, template: str, number: int) -> Row:
+    """A short row with its blank cells, where the format or the alignment shows which they are."""
+    width = len(header.names)
+    if not row or _may_end_after(len(row), header.names):
+        return row + [""] * (width - len(row))
+    positions = _aligned_with(template, line) if len(template.split()) == width else []
+    if len(positions) == len(row) and positions == sorted(set(positions)):
+        by_position = dict(zip(positions, row, strict=True))
+        return [by_position.get(position, "") for position in range(width)]
+    if len(row) == width - 1 == header.shape.width:  # a last column, such as of remarks, that most rows lack
+        return [*row, ""]
+    raise InputError(f"line {number} has too few values, so their columns are unknown. Mend or delete it.")
+
+
+def _aligned_with(template: str, line: str) -> list[int]:
+    """The columns of those words that begin or end just where a word of a line padded to fixed widths does."""
+    if "  " not in template.strip():
+        return []
+    spans = [word.span() for word in re.finditer(r"\S+", template)]
+    starts, ends = ({span[side]: column for column, span in enumerate(spans)} for side in (0, 1))
+    columns = [ends.get(word.end(), starts.get(word.start())) for word in re.finditer(r"\S+", line)]
+    return [column for column in columns if column is not None]
+
+
+def _may_end_after(cells: int, names: Row) -> bool:
+    return cells < len(names) and _MAY_END_BEFORE.fullmatch(names[cells]) is not None
 
 
 def _too_many_cells(line: object) -> InputError:

@@ -7,104 +7,182 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ocean_gapfill.cf.providers import DATENUM_OF_1970
+from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.cf.stamps import as_cf_units
+from ocean_gapfill.cf.tally import ZONE_BASIS
 from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.files.text.dates import checked, full_year, read_clocks, read_dates
+from ocean_gapfill.files.text.clocks import in_utc, with_midnights_mended
+from ocean_gapfill.files.text.dates import checked, full_year, read_clocks, read_dates, without_zones
+from ocean_gapfill.files.text.header import NoTableError
 from ocean_gapfill.files.text.numbers import decimal_mark, read_numbers
-from ocean_gapfill.files.text.table import Table
-from ocean_gapfill.files.text.vocabulary import CLOCK, DATE, NUMBER, PARTS, STAMPS, STATIONS, key, split_units, tidy
+from ocean_gapfill.files.text.table import Table, lines_named
+from ocean_gapfill.files.text.vocabulary import (
+    CLOCK,
+    DATE,
+    NUMBER,
+    PARTS,
+    STAMPS,
+    STATIONS,
+    key,
+    names_time,
+    speaks_of_time,
+    split_units,
+    tidy,
+)
 
-_FOOTER = re.compile(r"\W*(?:grand )?(?:totals?|sum|summe|mean|average|avg|count|min|max)\b", re.IGNORECASE)
+MOST_UNDATED = 0.05  # of the rows. More, and the column is more likely misread than the logger at fault
 _COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _CLOCK_PARTS = {"hour": ("h", 24), "minute": ("min", 59), "second": ("s", 60)}
-# Counts known by their size: lowest, highest, seconds in one, and origin. Spreadsheets' days, then Unix times.
-_COUNTS = ((20_000, 60_000, 86_400, "1899-12-30"), (1e8, 4e9, 1, "1970-01-01"), (1e11, 4e12, 1e-3, "1970-01-01"))
+
+
+class Count(NamedTuple):
+    """A count of time that is known by its size."""
+
+    lowest: float
+    highest: float
+    seconds: float  # in one
+    at_1970: float
+    units: str  # a pattern for the units that it may be given in
+
+
+_COUNTS = (
+    Count(20_000, 60_000, 86_400, 25_569, ""),  # a spreadsheet's days
+    Count(690_000, 760_000, 86_400, DATENUM_OF_1970, "|d|days?"),  # MATLAB's
+    Count(1e8, 4e9, 1, 0, ""),  # Unix time
+    Count(1e9, 2.5e9, 1, 0, "s|secs?|seconds?"),  # no instrument has run for thirty years
+    Count(1e11, 4e12, 1e-3, 0, "|ms"),
+    Count(1e17, 4e18, 1e-9, 0, "|ns"),
+)
 
 
 class Time(NamedTuple):
     name: str
     values: xr.Variable
-    rest: pd.DataFrame  # the other columns, without the rows of a footer
+    headings: list[str]  # of the columns that it was read from
+    notes: list[str]
 
 
-def read_time(table: Table, day_first: bool | None) -> Time:
+def read_time(table: Table, settings: Settings) -> Time:
+    """Each row's time, in UTC if the file or the settings state a zone. A few rows may have none."""
     roles = _roles(table.cells)
-    cells = _without_footer(table.cells, next(iter(roles.values())))
-    columns = {role: cells[heading] for role, heading in roles.items()}
-    name, units = split_units(next(iter(roles.values())))
-    units = table.units.get(next(iter(roles.values())), units)
+    headings = list(roles.values())
+    name, units = split_units(headings[0])
+    units = table.units.get(headings[0], units)
+    name = "time" if len(roles) > 1 or "year" in roles or re.search(r"[-+:]\d| since ", name) else name
+    dated = _dated_rows(table.cells[headings[0]], roles)
+    columns = {role: table.cells[heading][dated] for role, heading in roles.items()}
+    notes = [] if dated.all() else [f"No time could be read on {lines_named(dated.index[~dated].tolist())}."]
+    zones = None
+    if role := next((role for role in ("clock", "date") if role in columns), None):
+        columns[role], zones = without_zones(columns[role])
     if "year" in columns:
         values = _from_parts(columns)
     elif "date" in columns:
-        values = read_dates(columns["date"], day_first)
+        values = read_dates(columns["date"], _day_first(f"{headings[0]} {units}", settings))
     else:
-        values = _from_numbers(columns["number"], units, decimal_mark(table))
+        values = _from_numbers(columns["number"], units or headings[0], bool(units), decimal_mark(table))
+    attrs = {"axis": "T"}
     if values.dtype.kind == "M":
-        values, units = values + _time_of_day(columns), ""
-    attrs = {"axis": "T"} | ({"units": units} if units else {})
-    name = "time" if len(roles) > 1 or "year" in roles else name
-    return Time(name, xr.Variable("row", values, attrs), cells.drop(columns=list(roles.values())))
+        values, mended = with_midnights_mended(values + _time_of_day(columns))
+        times = in_utc(values, zones, table, dated, headings, settings)
+        values, notes = times.stamps, [*notes, *mended, *times.notes]
+        attrs |= {ZONE_BASIS: times.basis}
+    elif units:
+        attrs["units"] = units
+    every_row = pd.Series(values, dated.index[dated]).reindex(dated.index).to_numpy()
+    return Time(name, xr.Variable("row", every_row, attrs), headings, notes)
+
+
+def repeats_time(heading: str, values: np.ndarray, times: np.ndarray) -> bool:
+    """Whether another column tells the time too, as the end of an interval or the day of the year does."""
+    if values.dtype.kind != "f" or not speaks_of_time(heading):
+        return False
+    if times.dtype.kind == "M":
+        stamps = pd.DatetimeIndex(times)
+        part = next((part for part, names in PARTS.items() if key(heading) in names), "")
+        if part and (values == getattr(stamps, part)).mean() > 0.9:
+            return True
+    steps = np.diff(values[np.argsort(times, kind="stable")])
+    return bool((steps > 0).sum() > max(len(np.unique(times)) / 2, 20 * (steps < 0).sum()))
 
 
 def _roles(cells: pd.DataFrame) -> dict[str, str]:
     """The heading of each column that tells the time, the coarsest first."""
-    head = cells.head(50)
-    by_name = sorted(cells, key=lambda heading: key(heading) not in STAMPS)
+    sample = {heading: [tidy(cell) for cell in column[:: len(cells) // 40 + 1]] for heading, column in cells.items()}
+    # A date of deployment is the same in every row. Of local time and UTC, take UTC.
+    by_merit = sorted(
+        sample, key=lambda name: (len(set(sample[name])) == 1, not names_time(name), not re.search("UTC|GMT", name))
+    )
     dates, clocks, numbers = (
-        [heading for heading in by_name if head[heading].map(tidy).str.match(pattern.pattern, case=False).mean() >= 0.5]
+        [name for name in by_merit if 2 * sum(bool(pattern.match(cell)) for cell in sample[name]) >= len(sample[name])]
         for pattern in (DATE, CLOCK, NUMBER)
     )
-    parts = _parts(numbers)
+    parts = _parts([name for name in sample if name in numbers])
     if parts.keys() >= {"year", "month", "day"}:
-        dates = [heading for heading in dates if key(heading) in STAMPS]  # not a date of deployment
-    dates = [heading for heading in dates if key(heading) not in STATIONS]  # nor a station such as MAR1
-    of_day = {"clock": clocks[0]} if clocks else {}
-    if "hour" in parts and not clocks:
-        of_day = {part: parts[part] for part in _CLOCK_PARTS if part in parts}
-    bare_clocks = [heading for heading in numbers if key(heading) == "time"]
-    if bare_clocks and not of_day and "date" in map(key, dates + numbers):
-        of_day = {"clock": bare_clocks[0]}
+        dates = [name for name in dates if key(name) in STAMPS]
+    dates = [name for name in dates if key(name) not in STATIONS]  # such as MAR1
+    of_day = {part: parts[part] for part in _CLOCK_PARTS if part in parts and "hour" in parts}
+    bare_clocks = [name for name in numbers if key(name) in ("time", "hhmm", "hhmmss", "hrmn", "hourminute")]
+    if named_clocks := [name for name in clocks if names_time(name) or key(name) in PARTS["hour"] or not of_day]:
+        of_day = {"clock": named_clocks[0]}
+    elif bare_clocks and not of_day and all(re.fullmatch(r"\d{1,6}", cell) for cell in sample[bare_clocks[0]]):
+        of_day = {"clock": bare_clocks[0]} if dates or "year" in parts or "date" in map(key, numbers) else {}
     if dates:
-        has_clock = head[dates[0]].str.contains(r":|T\d").any()
+        has_clock = any(re.search(r":|T\d|\d \d\d\.\d\d", cell) for cell in sample[dates[0]])
         return {"date": dates[0]} | ({} if has_clock else of_day)
-    of_year: dict[str, str] = {part: parts[part] for part in ("year", "month", "day", "day_of_year") if part in parts}
+    of_year = {part: parts[part] for part in ("year", "month", "day", "day_of_year") if part in parts}
     if "year" in parts and len(of_year) > 1:
         return of_year | of_day
     # "T" is a time only at the head of a table: elsewhere it is a temperature.
-    if named := [name for name in numbers if key(name) in STAMPS - {"t", "data"} or name == cells.columns[0] == "t"]:
-        return {"number": min(named, key=lambda name: key(name) != "date")} | of_day
+    named = [name for name in numbers if key(name) in STAMPS - {"t", "data"} or name == cells.columns[0] == "t"]
+    counts = [name for name in numbers if speaks_of_time(name) and _counts_dates(name, sample[name])]
+    if candidates := [name for name in [*counts, *named] if name not in of_day.values()]:
+        first = min(candidates, key=lambda name: key(name) != "date")
+        return {"number": first} | (of_day if key(first) == "date" else {})
     if "year" in parts:
         return of_year
-    if key(cells.columns[0]) in set().union(*PARTS.values(), ("days", "hours", "minutes", "seconds")) & {
-        *map(key, numbers)
-    }:
+    if cells.columns[0] in numbers and speaks_of_time(cells.columns[0]):
         return {"number": cells.columns[0]}
-    raise InputError(
-        f"no column holds a time (there are: {', '.join(cells.columns[:12])}). Add dates like 2024-01-31 13:50, or "
-        "name a column of numbers 'time'."
+    raise NoTableError(
+        f"no column holds a time (the header has: {', '.join(cells.columns[:12])}). Add dates like "
+        "2024-01-31 13:50, or name a column of numbers 'time'."
     )
+
+
+def _counts_dates(heading: str, sample: list[str]) -> bool:
+    units = split_units(heading)[1]
+    try:
+        cells = pd.Series([cell for cell in sample if NUMBER.match(cell)], dtype=object)
+        return _from_numbers(cells, units or heading, bool(units), None).dtype.kind == "M"
+    except InputError:
+        return False
 
 
 def _parts(headings: list[str]) -> dict[str, str]:
     parts: dict[str, str] = {}
     for heading in headings:
         part = next((part for part, names in PARTS.items() if key(heading) in names), None)
-        if key(heading) == "mm":  # the month, and after the hour the minute
+        if re.fullmatch(r"mm2?", key(heading)):  # the month, and after the hour the minute
             part = "minute" if "hour" in parts else "month"
         if part:
             parts.setdefault(part, heading)
     return parts
 
 
-def _without_footer(cells: pd.DataFrame, heading: str) -> pd.DataFrame:
-    """Drop totals and notes below the last row that has a time."""
-    end = len(cells)
-    while end:
-        row = cells.iloc[end - 1].map(tidy)
-        has_time = DATE.match(row[heading]) or NUMBER.match(row[heading])
-        if has_time or (any(map(NUMBER.match, row)) and not any(map(_FOOTER.match, row))):
-            break
-        end -= 1
-    return cells.iloc[:end]
+def _dated_rows(cells: pd.Series, roles: dict[str, str]) -> pd.Series:
+    """The rows to read a time from. A few with nothing like one are left out, to be counted; many are an error."""
+    pattern = DATE if "date" in roles else NUMBER
+    spellings = cells.unique()
+    unlike = [text for text in spellings if not pattern.match(text) and not pattern.match(tidy(text))]
+    undated = cells.isin([text for text in unlike if not NUMBER.match(tidy(text))])
+    return ~undated if undated.mean() <= MOST_UNDATED else pd.Series(True, cells.index)
+
+
+def _day_first(heading: str, settings: Settings) -> bool | None:
+    """By the settings, or else by a heading such as "Date (MM/DD/YYYY)"."""
+    form = re.search(r"\b(?:(dd?|tt|jj)[-/.]mm?|mm?[-/.]dd?)[-/.][yja]", heading, re.IGNORECASE)
+    return settings.day_first if settings.day_first is not None or not form else form[1] is not None
 
 
 def _complete_numbers(cells: pd.Series, mark: str | None = ".") -> pd.Series:
@@ -123,46 +201,53 @@ def _from_parts(columns: dict[str, pd.Series]) -> np.ndarray:
     parts["year"] = parts.year.map({year: full_year(year) for year in parts.year.unique()})
     days = pd.to_datetime(parts.clip(0, 9999), errors="coerce").where((parts % 1 == 0).all(axis=1))
     if "day_of_year" in columns and "month" not in columns:
-        elapsed = _complete_numbers(columns["day_of_year"]) - 1
+        elapsed = _complete_numbers(columns["day_of_year"], None) - 1
+        if columns.keys() & {"hour", "clock"}:
+            elapsed = np.floor(elapsed)  # its fraction would count the time of day twice
         days += pd.to_timedelta(elapsed.where(elapsed.between(0, 366)), unit="D").dt.round("s")
-    return checked(
-        days, columns["year"].str.cat([columns[part] for part in given[1:]] or [columns["year"].str[:0]], " ")
-    )
+    return checked(days, *(columns[part] for part in given))
 
 
 def _time_of_day(columns: dict[str, pd.Series]) -> np.ndarray:
     midnight = pd.Timestamp(0)
     total = np.zeros(1, "timedelta64[ns]")
     for role, cells in columns.items():
-        if role == "clock":
-            elapsed = read_clocks(cells)
-        elif role in _CLOCK_PARTS:
-            unit, most = _CLOCK_PARTS[role]
-            numbers = _complete_numbers(cells)
-            elapsed = pd.to_timedelta(numbers.where(numbers.between(0, most)), unit=unit)
-        else:
+        if role not in ("clock", *_CLOCK_PARTS):
             continue
+        is_hhmm = role == "hour" and "minute" not in columns and _complete_numbers(cells, None).median() >= 100
+        if role == "clock" or is_hhmm:
+            elapsed = read_clocks(cells)
+        else:
+            unit, most = _CLOCK_PARTS[role]
+            numbers = _complete_numbers(cells, None)
+            elapsed = pd.to_timedelta(numbers.where(numbers.between(0, most)), unit=unit)
         total = total + (checked(midnight + elapsed, cells) - midnight.to_datetime64())
     return total
 
 
-def _from_numbers(cells: pd.Series, units: str, mark: str | None) -> np.ndarray:
-    """Dates where the units or the size of the numbers tell them, and otherwise the numbers."""
+def _from_numbers(cells: pd.Series, label: str, has_units: bool, mark: str | None) -> np.ndarray:
+    """Dates where the label (the units, or else the heading) or the size of the numbers tells them. Else numbers."""
     numbers = _complete_numbers(cells, mark)
-    if " since " in units:
-        try:
-            return xr.decode_cf(xr.Dataset({"time": ("row", numbers.to_numpy(), {"units": units})})).time.to_numpy()
-        except ValueError as error:
-            raise InputError(
-                f"the time's units {units!r} are unknown. Write them like 'days since 1950-01-01'."
-            ) from error
-    if units and not re.match(r"utc|gmt|yy", units, re.IGNORECASE):
-        return numbers.to_numpy()
+    if since := re.search(r"[a-z]+[ _]since[ _][^)\]]+", label, re.IGNORECASE):
+        return _since(numbers, since[0].replace("_", " "))
+    units = label.lower() if has_units and not re.match(r"utc|gmt|yy", label, re.IGNORECASE) else ""
     digits = cells.str.strip()
-    if (form := _COMPACT.get(len(digits.iloc[0]))) and digits.str.fullmatch(r"(?:19|20)\d+").all():
-        return checked(pd.to_datetime(digits, format=form, errors="coerce"), cells)
-    for lowest, highest, seconds, origin in _COUNTS:
-        if numbers.between(lowest, highest).all():
-            elapsed = pd.to_timedelta(numbers * seconds, unit="s").dt.round("s" if seconds > 1 else "ms")
-            return checked(pd.Timestamp(origin) + elapsed, cells)
+    if not units and (form := _COMPACT.get(len(digits.iloc[0]))) and digits.str.fullmatch(r"(?:18|19|20)\d+").all():
+        compact = pd.to_datetime(digits, format=form, errors="coerce")
+        if len(digits.iloc[0]) != 10 or compact.notna().mean() > 0.9:  # ten digits may be Unix time too
+            return checked(compact, cells)
+    for count in _COUNTS:
+        if re.fullmatch(count.units, units) and numbers.between(count.lowest, count.highest).all():
+            elapsed = pd.to_timedelta((numbers - count.at_1970) * count.seconds, unit="s")
+            return checked(pd.Timestamp(0) + elapsed.dt.round("s" if count.seconds > 1 else "ms"), cells)
     return numbers.to_numpy()
+
+
+def _since(numbers: pd.Series, units: str) -> np.ndarray:
+    try:
+        stored = xr.Variable("row", numbers.to_numpy(), {"units": as_cf_units(units)})
+        return xr.coders.CFDatetimeCoder(use_cftime=False).decode(stored).values
+    except (ValueError, OverflowError) as error:
+        if not re.search(r"\d", units):  # such as "seconds since start"
+            return numbers.to_numpy()
+        raise InputError(f"the time's units {units!r} are unknown. Write them like 'days since 1950-01-01'.") from error

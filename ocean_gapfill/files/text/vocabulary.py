@@ -6,13 +6,29 @@ import unicodedata
 # Each set holds names as `key` gives them.
 STAMPS = {
     *("time", "date", "datetime", "timestamp", "datetimestamp", "validtime", "obstime", "sampletime", "sampledate"),
-    *("isodatetime", "datum", "zeit", "uhrzeit", "tijd", "tid", "dato", "fecha", "hora", "heure", "data", "t"),
+    *(
+        "isodatetime",
+        "obsdate",
+        "epoch",
+        "unixtime",
+        "datum",
+        "zeit",
+        "uhrzeit",
+        "tijd",
+        "tid",
+        "dato",
+        "fecha",
+        "hora",
+        "heure",
+        "data",
+        "t",
+    ),
 }
 PARTS = {
-    "year": {"year", "yyyy", "yy", "yr", "jahr"},
-    "month": {"month", "mo", "mon", "monat"},
-    "day": {"day", "dd", "dy", "tag"},
-    "day_of_year": {"doy", "dayofyear", "yearday", "yday", "julianday", "jday"},
+    "year": {"year", "yyyy", "yy", "yr", "jahr", "ano", "año", "annee", "année"},
+    "month": {"month", "mo", "mon", "monat", "mes", "mois"},
+    "day": {"day", "dd", "dy", "tag", "dia", "día", "jour"},
+    "day_of_year": {"doy", "dayofyear", "yearday", "yday", "julianday", "jday", "jd"},
     "hour": {"hour", "hh", "hr", "stunde"},
     "minute": {"minute", "mn", "min", "mi"},
     "second": {"second", "ss", "sec"},
@@ -22,36 +38,19 @@ STATIONS = {
     for thing in ("station", "stn", "site", "buoy", "mooring", "platform", "location", "wmo", "wmoplatform")
     for suffix in ("", "id", "name", "code", "number", "no")
 }
+ZONES = {"tz", "tzcd", "timezone", "zone", "utcoffset", "tzoffset", "timezonecode"}
 LEVELS = {"depth", "deph", "z", "altitude", "height", "bin", "cell", "nominaldepth"}
 POSITIONS = {"latitude": "latitude", "lat": "latitude", "longitude": "longitude", "lon": "longitude"}
-MISSING = {
-    "",
-    "nan",
-    "-nan",
-    "nat",
-    "na",
-    "n/a",
-    "n.a.",
-    "nd",
-    "null",
-    "none",
-    "missing",
-    "mm",
-    "-",
-    "--",
-    "---",
-    "?",
-    ".",
-}
+MISSING = {"", "nan", "-nan", "nat", "na", "n/a", "n.a.", "nd", "null", "none", "missing", "mm", "?", "."}
 SPREADSHEET_ERROR = r"#(?:N/A|NV|[A-Z/0]+[!?])"
 
 _UNIT = (
-    r"(?:[kcdmnuµμh]?(?:m|g|s|l|pa|bar|w|v|a|mol|hz|j)|deg\w*|°\s?\w?|\ufffd\w?|[cfk%‰]|celsius|kelvin|psu|pss(?:-?78)?|"
-    r"pp[tmb]|[nf][tn]u|mb|db|u?atm|µatm|kt|kts|kn|knots?|mph|n?mi|ft|feet|in|met(?:er|re)s?|percent|sec|seconds?|min|"
-    r"minutes?|hr?|hours?|d|days?|yr|mo|dy|mn|utc|gmt|true)"
+    r"(?:[kcdmnuµμh]?(?:m|g|s|l|pa|bar|w|v|a|mol|hz|j)|deg\w*|°\s?\w?|[cfk%‰]|celsius|kelvin|psu|pss(?:-?78)?|"
+    r"pp[tmb]|[nf][tn]u|mb|db|u?atm|µatm|kt|kts|kn|knots?|mph|n?mi|ft|feet|in|met(?:er|re)s?|percent|(?:milli|deci|micro|hecto|centi)(?:bars?|pascals?|met(?:er|re)s?)|sec|seconds?|min|"
+    r"minutes?|hr?|hours?|d|days?|yr|mo|dy|mn|utc|gmt|true|ph|sigma-t|rfu|fnu)"
 )
 _UNITS = re.compile(
-    rf"(?:1/)?{_UNIT}(?:\^?-?\d)?(?:\s*[ /.*]\s*{_UNIT}(?:\^?-?\d)?)*"
+    rf"(?:1/)?{_UNIT}(?:\^?-?\d)?(?:\s*[ /.*_]\s*{_UNIT}(?:\^?-?\d)?)*"
     r"|1|1e-\d+|0\.0*1|\w+ since .+|[ymdhst]{2,4}(?:[-/.: ][ymdhst]{2,5})+z?",
     re.IGNORECASE,
 )
@@ -62,10 +61,15 @@ DATE = re.compile(
 )
 CLOCK = re.compile(r"\d\d?:\d\d")
 NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,\s']*(?:[eE][-+]?\d+)?$")
+_TIME_WORDS = re.compile(
+    r"time|date|epoch|unix|posix|since|julian|(?<![a-z])(?:year|month|day|hour|minute|second|[yj]day|doy)s?(?![a-z])"
+)
 
 
 def tidy(text: str) -> str:
     """One spelling for characters that look alike, without space or control characters at the ends."""
+    if text.isascii() and "\0" not in text:
+        return text.strip()
     return re.sub(r"^[\s\0]+|[\s\0]+$", "", unicodedata.normalize("NFKC", text)).replace("−", "-")
 
 
@@ -79,22 +83,50 @@ def key(heading: str) -> str:
 
 
 def names_time(heading: str) -> bool:
-    return key(heading) in STAMPS | PARTS["year"] | PARTS["month"]
+    """Whether a heading is one that the time's own column would have."""
+    name = key(heading)
+    return name in STAMPS | PARTS["year"] | PARTS["month"] or name.startswith(("datetime", "timestamp"))
+
+
+def speaks_of_time(heading: str) -> bool:
+    """Whether a heading has any word of time in it, as "Epoch Time" and "MinutesInYear" do."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"[(\[](?!.* since ).*", "", heading)).lower()
+    return _TIME_WORDS.search(words) is not None or any(key(heading) in names for names in PARTS.values())
+
+
+def stated(preamble: str, name: str) -> str:
+    """The value on a line such as "Latitude: 57.1" or "Time_zone,UTC", whose name matches a pattern."""
+    line = rf'^[^\w\n]*(?:{name})"? *[:=,;\t][ \t",;]*([^\s",;][^\n"\t;]*?)[ \t",;]*$'
+    found = re.search(line, preamble, re.IGNORECASE | re.MULTILINE)
+    return found[1] if found else ""
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in MISSING or re.fullmatch(SPREADSHEET_ERROR, cell) is not None
+    return cell.lower() in MISSING or re.fullmatch(rf"{SPREADSHEET_ERROR}|/+|\*+|-+", cell) is not None
 
 
 def is_unit(text: str) -> bool:
     return _UNITS.fullmatch(text.strip("()[] ")) is not None
 
 
-def split_units(heading: str) -> tuple[str, str]:
+def trailing_units(heading: str) -> str:
+    """Units that end a heading with no brackets round them, as in "Temp °C". A short word may be anything."""
+    last = heading.rpartition(" ")[2]
+    is_clear = re.search(r"[°/%]|^deg.|^psu$|^hpa$|^[md]bar$|^[nf]tu$", last, re.IGNORECASE)
+    return last if last != heading and is_clear and is_unit(last) and last[0] not in "([" else ""
+
+
+def split_units(heading: str, any_units: bool = False) -> tuple[str, str]:
     """The name and units in a heading.
 
     >>> split_units("wspd (m s-1)"), split_units("temp (1 m)")
     (('wspd', 'm s-1'), ('temp (1 m)', ''))
+    >>> split_units("Temp, °C (LGR S/N: 20392468)")
+    ('Temp', '°C')
     """
-    found = re.fullmatch(r"(.*\S)\s*[(\[](.+)[)\]]", heading)
-    return (found[1], found[2]) if found and is_unit(found[2]) else (heading, "")
+    if any_units and (found := re.fullmatch(r"(\w+) \((?!\d+ ?c?m\))(.+)\)", heading)):
+        return found[1], found[2]
+    for pattern in (r"(.*\S)\s*[(\[](.+)[)\]]", r"([^,]*\S), *([^(]*[^\s(])(?: *\(.*\))?"):
+        if (found := re.fullmatch(pattern, heading)) and is_unit(found[2]):
+            return found[1], found[2]
+    return heading, ""

@@ -85,7 +85,7 @@ def test_ambiguous_days_name_the_option_that_settles_them(read):
         ("time", ["2024-01-01", "now", "2024-01-03"], "line 3: 'now' is not a time"),
         ("time", ["2024-01-01", "2024-01-02", ""], "line 4: '' is not a time"),
         ("time", ["2024-01-01", "9999-01-01"], "line 3"),
-        ("time", ["2024-01-01 10:00 EST", "2024-01-01 11:00 EST"], "line 2"),
+        ("time", ["2024-01-01 10:00 EST", "2024-01-01 11:00 XYZ"], "line 3: the time zone 'XYZ' is unknown"),
         ("time", ["13/01/2024", "14/01/2024", "01/15/2024"], "line 4: '01/15/2024' is not a time"),
         ("time", ["24-01-13", "24-01-14"], "year is ambiguous"),
         ("time", ["1", "", "3"], "line 3 has no time"),

@@ -63,5 +63,5 @@ def test_a_doubtful_station_is_refused(read, second, message):
 
 
 def test_places_that_share_no_times_cannot_exhaust_memory(read):
-    with pytest.raises(InputError, match="25,000,000 cells"):
+    with pytest.raises(InputError, match="5,000 series"):
         read("time,site,x\n" + "".join(f"{i},s{i},1\n" for i in range(5000)))

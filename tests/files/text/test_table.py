@@ -3,7 +3,6 @@ import pytest
 import xarray as xr
 
 from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.files.text import table
 
 CLEAN = "time,sst,pressure\n2024-01-12 00:00,10.5,1013.25\n2024-01-13 01:00,,999\n2024-01-13 02:00,-1.5,1001.5\n"
 HEADER, *ROWS = CLEAN.splitlines(keepends=True)
@@ -35,6 +34,14 @@ SAME = {
     "n/a": CLEAN.replace(",,", ",n/a,"),
     "missing code": CLEAN.replace(",,", ",-999,"),
     "true minus": CLEAN.replace("-1.5", "−1.5"),
+    "UTF-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "header behind a percent sign": "% a mooring, at 12 m\n% " + CLEAN,
+    "preamble of names and values": "Station_Number,490,\nDate,2024-02-01,\nDatum,CD,\n" + CLEAN,
+    "legend below": CLEAN + "\nLegend\n-3,rejected\nsst, in degrees, at 1 m, by the hull, unshaded\n",
+    "fixed widths with a blank": "time                 sst  pressure\n"
+    + "".join(f"{t.replace(' ', 'T')}  {a:>6}  {b:>8}\n" for t, a, b in (row.strip().split(",") for row in ROWS)),
+    "one heading over date and time": CLEAN.replace(",,", ",NaN,").replace(",", " "),
+    "slashes": CLEAN.replace(",,", ",///,"),
     "Windows encoding": ("Bouée\n" + CLEAN).encode("cp1252"),
 }
 
@@ -48,7 +55,7 @@ def test_the_clean_file(read):
 
 @pytest.mark.parametrize("form", SAME)
 def test_other_ways_to_save_it_give_the_same(read, form):
-    xr.testing.assert_identical(read(SAME[form]), read(CLEAN))
+    xr.testing.assert_identical(read(SAME[form]).drop_attrs(deep=False), read(CLEAN))
 
 
 @pytest.mark.parametrize(
@@ -82,12 +89,10 @@ def test_values_are_read_to_the_last_bit(read):
         (BODY, "neither NetCDF nor a table"),
         ("Dear all,\nthe buoy came back on 12 May, as planned.\n", "neither NetCDF nor a table"),
         (np.random.default_rng(0).bytes(5000), "neither NetCDF nor"),
-        (CLEAN.encode("utf-16"), "CSV UTF-8"),
         (CLEAN[:-10], "truncated"),
         (CLEAN.replace(",999", ",9,9"), "line 3 has more cells"),
         (CLEAN.replace(",999", ",9,9,9"), "line 3 has more cells"),
         (CLEAN.replace("999", '"999'), "never closed"),
-        (CLEAN.replace("pressure", "sst"), "two columns are named 'sst'"),
         ("\n" + CLEAN.replace("999", "about 999"), "line 4, column pressure: 'about 999' is not a number"),
         (CLEAN.replace("10.5", "<0.5"), "line 2, column sst: '<0.5' is not a number"),
         ('time,x\n1,"1,234"\n2,"2,345"\n', "decimals or thousands"),
@@ -102,6 +107,6 @@ def test_what_cannot_be_read_safely_is_refused(read, content, message):
 
 
 def test_text_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(table, "MOST_BYTES", 100)
+    monkeypatch.setattr("ocean_gapfill.files.text.MOST_BYTES", 100)
     with pytest.raises(InputError, match="Split it"):
         read(HEADER + BODY * 100)

@@ -1,0 +1,190 @@
+"""Find the table among the lines of a text file: its separator, its header, its row of units and its first row."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import chain
+from statistics import mode
+from typing import NamedTuple
+
+from ocean_gapfill.core.errors import InputError
+from ocean_gapfill.files.text.vocabulary import CLOCK, DATE, NUMBER, SPREADSHEET_ERROR, is_unit, names_time, tidy
+
+SEPARATORS = ("\t", ";", "|", ",", " ")  # the least likely to stand inside a cell comes first
+HEAD_LINES = 5000  # the header must stand within these
+SAMPLE_LINES = 60  # spread over the file, to learn what its rows of data look like
+HEADER_ROWS = 6  # names, units, formats and the like, between the preamble and the data
+COMMENT = re.compile(rf"(?!{SPREADSHEET_ERROR})(?:#+|%+(?![,;\t])|```|//(?![,;\t])|\*+|!)")
+
+Row = list[str]
+
+
+class NoTableError(InputError):
+    """The text holds no time series at all, where another error means one that cannot be read."""
+
+
+class Shape(NamedTuple):
+    """What the rows of data have in common."""
+
+    separator: str
+    width: int  # of most of them
+    marker: int  # a column in which each has a date, or failing that a number
+    dated: bool
+
+    def fits(self, row: Row) -> bool:
+        return len(row) > self.marker and bool((DATE if self.dated else NUMBER).match(row[self.marker]))
+
+
+class Header(NamedTuple):
+    shape: Shape
+    names: Row
+    units: Row  # one for each name, or none at all
+    line: int  # of the names, counted from 0
+    first_data_line: int
+
+
+def find_header(lines: list[str]) -> Header:
+    """Titles, export details and legends may stand above the header, and units below it."""
+    shapes = list(_shapes(lines))
+    for shape in shapes:
+        if header := _header(lines[:HEAD_LINES], shape):
+            return header
+    if shapes:
+        raise NoTableError(
+            "it is neither NetCDF nor a table with a header: no line above its rows names their columns. "
+            "Add one that does, such as time,temperature."
+        )
+    raise NoTableError(
+        "it is neither NetCDF nor a table of data. A table has a header that names each column, and below it rows "
+        "with a time and at least one value."
+    )
+
+
+def split(line: str, separator: str) -> Row:
+    if separator == " " and '"' not in line:
+        return line.split()
+    line = line[: csv.field_size_limit()].strip(" ")
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [tidy(cell) for cell in cells]
+
+
+def uncommented(line: str) -> str:
+    """The line with spaces in place of its mark of comment, so that aligned columns stay aligned."""
+    mark = COMMENT.match(line)
+    return " " * mark.end() + line[mark.end() :] if mark else line
+
+
+def is_value(cell: str) -> bool:
+    return bool(DATE.match(cell) or NUMBER.match(cell))
+
+
+def _under(names: str, line: str) -> list[int]:
+    """For each word of a line, the position of the word in `names` that stands most nearly above it, or -1."""
+    above = [word.span() for word in re.finditer(r"\S+", names)]
+    positions = []
+    for word in re.finditer(r"\S+", line):
+        overlaps = [min(end, word.end()) - max(start, word.start()) for start, end in above]
+        positions.append(overlaps.index(max(overlaps)) if max(overlaps) > 0 else -1)
+    return positions
+
+
+def _shapes(lines: list[str]) -> Iterator[Shape]:
+    """One for each separator that parts most of the rows into values. One in a remark or a title does not."""
+    filled = [line for line in lines if line and not line.isspace()]
+    plain = [line for line in filled if not COMMENT.match(line)]
+    filled = plain if len(plain) > 1 else filled
+    sample = filled[:: -(len(filled) // SAMPLE_LINES + 1)]
+    rows = {separator: _rows_of_data(sample, separator) for separator in SEPARATORS}
+    most = max(map(len, rows.values()))
+    for separator, data in rows.items():
+        if data and 2 * len(data) >= most:
+            width = mode(max(i for i, cell in enumerate(row) if cell) + 1 for row in data)
+            full = [row for row in data if len(row) >= width]
+            for pattern in (DATE, NUMBER):
+                alike = [i for i in range(width) if 2 * sum(bool(pattern.match(row[i])) for row in full) >= len(full)]
+                if alike:
+                    yield Shape(separator, width, alike[0], pattern is DATE)
+                    break
+
+
+def _rows_of_data(lines: list[str], separator: str) -> list[Row]:
+    """The rows with a date, if several have one, or else those that are values for a good part."""
+    rows = [row for line in lines if len(row := split(line, separator)) > 1]
+    if separator == " ":
+        rows = [row for row in rows if not any(cell.endswith((",", ";", "|")) for cell in row)]
+    numeric = [row for row in rows if any(map(is_value, row)) and (separator != " " or _is_mostly_values(row))]
+    dated = [row for row in numeric if any(map(DATE.match, row))]
+    return dated if 4 * len(dated) > len(numeric) else numeric
+
+
+def _is_mostly_values(row: Row) -> bool:
+    """Prose has numbers too, but few."""
+    return 3 * sum(is_value(cell) or bool(CLOCK.match(cell)) or cell == "MM" for cell in row) >= len(row)
+
+
+def _header(lines: list[str], shape: Shape) -> Header | None:
+    above: dict[int, Row] = {}
+    for number, line in enumerate(lines):
+        row = split(line, shape.separator)
+        commented_out = COMMENT.match(line) and not (shape.marker and len(row) >= shape.width)
+        if shape.fits(row) and not commented_out:
+            near = {at: names for at, names in list(above.items())[-HEADER_ROWS:] if _may_name(names, shape)}
+            if near and (len(row) >= shape.width or any(map(names_time, chain(*near.values())))):
+                best = max(near, key=lambda at: (_rank(near[at], shape), at))
+                return _with_units(lines, shape, above, best, number)
+        elif any(row):
+            above[number] = _headings(line, shape)
+    return None
+
+
+def _headings(line: str, shape: Shape) -> Row:
+    """A line's cells, if it were the header. A lone "#" before a separator is the name of a column."""
+    if shape.separator != " ":
+        row = split(line, shape.separator)
+        return row if row[0] == "#" and len(row) == shape.width else split(uncommented(line), shape.separator)
+    line = uncommented(line)
+    if '"' in line:
+        return split(line, " ")
+    with_units = re.findall(r"\S+(?: +[(\[][^)\]]*[)\]])?", line)
+    ways = [line.split(), with_units, re.split(r"\s{2,}", line.strip())]
+    return next((row for width in (shape.width, shape.width - 1) for row in ways if len(row) == width), ways[0])
+
+
+def _may_name(row: Row, shape: Shape) -> bool:
+    if shape.separator != " ":
+        return len(row) >= shape.width and sum(map(bool, row)) >= max(1, shape.width - 1) and "=" not in row[0]
+    if any(cell == "=" or cell.endswith((":", ",")) for cell in row) or len(row) < max(2, shape.width - 1):
+        return False
+    return len(row) in (shape.width, shape.width + 1) or names_time(row[0])
+
+
+def _rank(row: Row, shape: Shape) -> tuple[bool, ...]:
+    """A header is no row of units, names the time, is as wide as the data and holds no values, in that order."""
+    mostly_units = 2 * sum(map(is_unit, row)) > sum(map(bool, row))
+    has_date = any(map(DATE.match, row))
+    fits = shape.separator != " " or len(row) == shape.width
+    return not mostly_units, not has_date, any(map(names_time, row)), fits, not _has_reading(row)
+
+
+def _has_reading(row: Row) -> bool:
+    return any(NUMBER.match(cell) and not is_unit(cell) for cell in row)
+
+
+def _with_units(lines: list[str], shape: Shape, rows: dict[int, Row], line: int, first_dated: int) -> Header:
+    names = rows[line]
+    below = [at for at in rows if at > line]
+    # A row of data whose time cannot be read is still a row of data.
+    undated = [
+        at for at in below if len(rows[at]) >= shape.width and _has_reading(rows[at]) and not COMMENT.match(lines[at])
+    ]
+    first = min([*undated, first_dated])
+    for at in (at for at in below if at < first):
+        units = rows[at]
+        if shape.separator == " " and len(units) < len(names) == len(uncommented(lines[line]).split()):
+            by_position = dict(zip(_under(uncommented(lines[line]), uncommented(lines[at])), units, strict=False))
+            units = [by_position.get(position, "") for position in range(len(names))] if -1 not in by_position else []
+        is_format = all(re.fullmatch(r"\d+[sdn]|[-=_]*", cell) for cell in units)  # as in USGS's files, or a rule
+        fits = len(units) == len(names) if shape.separator == " " else len(units) >= shape.width
+        if fits and not is_format:
+            return Header(shape, names, (units + [""] * len(names))[: len(names)], line, first)
+    return Header(shape, names, [], line, first)

@@ -1,0 +1,60 @@
+"""Excel and OpenDocument workbooks. Each sheet is read as its CSV would be, so the same rules hold for both."""
+
+import csv
+import io
+from datetime import datetime, time, timedelta
+from pathlib import Path
+
+import xarray as xr
+
+from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.cf.tally import with_note
+from ocean_gapfill.core.errors import InputError
+from ocean_gapfill.files.text import parse_text
+from ocean_gapfill.files.text.header import NoTableError
+
+
+def read_workbook(path: Path, settings: Settings) -> dict[str, xr.Dataset]:
+    """The sheets that hold a time series, by name. A note names the others."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as file:
+            workbook = CalamineWorkbook.from_filelike(file)
+        sheets = {name: workbook.get_sheet_by_name(name).to_python(False) for name in workbook.sheet_names}
+    except CalamineError as error:
+        raise InputError(f"It cannot be opened as a workbook ({error}). Save it again as .xlsx or CSV.") from error
+    records, passed_over = {}, {}
+    for name, rows in sheets.items():
+        try:
+            records[name] = parse_text(_as_csv(rows), settings)
+        except NoTableError as error:
+            passed_over |= {name: error} if rows else {}
+        except InputError as error:
+            raise InputError(f"sheet {name}, {error}") from error
+    if not records:
+        raise next(iter(passed_over.values()), InputError("The workbook is empty. Give one that holds data."))
+    if passed_over:
+        note = f"Sheets of {path.name} that hold no time series were not read: {', '.join(passed_over)}."
+        records = {name: with_note(ds, note) for name, ds in records.items()}
+    return records
+
+
+def _as_csv(rows: list[list[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([_cell(value) for value in row] for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: object) -> str:
+    match value:
+        case float() if value.is_integer() and abs(value) < 2**53:
+            return str(int(value))
+        case datetime() if value.year < 1900:  # a time of day, on the spreadsheet's day zero
+            return _cell(value.time())
+        case datetime() | time():
+            return value.isoformat()
+        case timedelta():
+            minutes, seconds = divmod(round(value.total_seconds()), 60)
+            return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return " ".join(str(value).split())  # a heading may be wrapped over several lines
