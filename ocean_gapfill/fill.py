@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
 import xarray as xr
 
+from ocean_gapfill.cf.inputs import Data, like_input
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.checks import check_seed
 from ocean_gapfill.ensemble.ensemble import Ensemble, fit_ensemble
@@ -15,9 +17,7 @@ from ocean_gapfill.record.provenance import options_text
 from ocean_gapfill.screen.screening import Screening, screen_together
 
 
-def fit(
-    ds: xr.Dataset | xr.DataArray, method: Choice = "auto", *, settings: Settings | None = None, seed: int = 0
-) -> Model:
+def fit(ds: Data, method: Choice = "auto", *, settings: Settings | None = None, seed: int = 0) -> Model:
     """Learn from a record how to fill it, or a later record of the same site.
 
     Parameters
@@ -46,7 +46,7 @@ def fit(
 
 
 def fill_gaps(
-    ds: xr.Dataset | xr.DataArray,
+    ds: Data,
     method: Choice = "auto",
     *,
     variables: Sequence[str] | None = None,
@@ -56,13 +56,13 @@ def fill_gaps(
     n_samples: int = 0,
     seed: int = 0,
     settings: Settings | None = None,
-) -> xr.Dataset:
+) -> xr.Dataset | pd.DataFrame:
     """Fill the gaps of a record. It gives what `fit(ds, method).fill(ds)` gives, with less work.
 
     Parameters
     ----------
     ds
-        The record. It is not changed.
+        The record: a Dataset, a DataArray, or a pandas table whose index or a column is the time. It is not changed.
     method
         A name, an options object such as `methods.IFBN(states=8)`, or a list of those, which is blended.
     variables
@@ -83,9 +83,9 @@ def fill_gaps(
 
     Returns
     -------
-    xarray.Dataset
+    xarray.Dataset or pandas.DataFrame
         The record with its gaps filled and its observations unchanged. Beside each filled variable `X` are
-        `X_standard_error`, `X_lower`, `X_upper` and `X_fill_flag`.
+        `X_standard_error`, `X_lower`, `X_upper` and `X_fill_flag`. A pandas table comes back as a DataFrame.
 
     Examples
     --------
@@ -94,7 +94,7 @@ def fill_gaps(
     (array([1., 2., 3., 4.]), array([0, 0, 1, 0], dtype=int8))
     """
     options = FillOptions(variables, max_gap, extrapolate, level, n_samples, seed)
-    return fit_and_fill(read_record(ds, settings), method, options)[1]
+    return like_input(fit_and_fill(read_record(ds, settings), method, options)[1], ds)
 
 
 def fit_and_fill(record: Record, method: Choice, options: FillOptions) -> tuple[Model, xr.Dataset]:

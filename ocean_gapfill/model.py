@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ocean_gapfill.cf.inputs import Data, like_input
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.tally import with_notes
 from ocean_gapfill.core.checks import check_level, check_seed, whole_number
@@ -77,7 +78,7 @@ class Model:
 
     def fill(
         self,
-        ds: xr.Dataset | xr.DataArray,
+        ds: Data,
         *,
         variables: Sequence[str] | None = None,
         max_gap: Duration | None = None,
@@ -86,7 +87,7 @@ class Model:
         n_samples: int = 0,
         seed: int | None = None,
         settings: Settings | None = None,
-    ) -> xr.Dataset:
+    ) -> xr.Dataset | pd.DataFrame:
         """Fill a record of the model's site, however short, without fitting again.
 
         Parameters
@@ -101,7 +102,7 @@ class Model:
 
         Returns
         -------
-        xarray.Dataset
+        xarray.Dataset or pandas.DataFrame
             As from `fill_gaps`.
 
         Examples
@@ -112,9 +113,9 @@ class Model:
         array([3., 4., 5.])
         """
         options = FillOptions(variables, max_gap, extrapolate, level, n_samples, self.seed if seed is None else seed)
-        return self.fill_record(read_record(ds, settings), options)
+        return like_input(self.fill_record(read_record(ds, settings), options), ds)
 
-    def find_faults(self, ds: xr.Dataset | xr.DataArray, settings: Settings | None = None) -> pd.DataFrame:
+    def find_faults(self, ds: Data, settings: Settings | None = None) -> pd.DataFrame:
         """Find the faults of a record, however short, by what the model knows of its site.
 
         Parameters
