@@ -1,43 +1,89 @@
-"""What is certain whatever a method says: bounds, dark nights and ties."""
+"""What holds whatever a method says: bounds, dark nights, running totals, profiles and ties."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Mask, Panel, Quantity
-from ocean_gapfill.physics.ties import Density, Order, Tie, find_ties
+from ocean_gapfill.physics.depth import Profile, fit_profiles
+from ocean_gapfill.physics.seawater import Density
+from ocean_gapfill.physics.stability import Stability, fit_stabilities
+from ocean_gapfill.physics.ties import Order, Tie, find_ties
+from ocean_gapfill.physics.totals import RunningTotal, find_totals
+from ocean_gapfill.physics.vectors import Vector
 from ocean_gapfill.transforms.channels import joined
 from ocean_gapfill.transforms.daylight import Daylight, fit_daylight
 
 
 @dataclass(frozen=True)
 class Constraints:
-    """Empty, it holds only the bounds that the series carry."""
+    """The physics that a record's observations keep. Empty, it holds only the bounds that the series carry.
+
+    An estimate is a mean, which `reconcile` improves with what the physics knows. A draw is a possible record, which
+    `enforce` makes keep the physics exactly. Both take `(time, series)` arrays in which the panel's observations stand
+    among the estimates, and change only the estimates, in place.
+    """
 
     ties: tuple[Tie, ...] = ()
     suns: tuple[tuple[int, Daylight], ...] = ()
     rains: tuple[int, ...] = ()
+    totals: tuple[RunningTotal, ...] = ()
+    profiles: tuple[Profile, ...] = ()
+    stabilities: tuple[Stability, ...] = ()
+    weighs_errors: bool = True  # otherwise estimates are treated as draws are, and their errors stay
 
     @classmethod
     def of(cls, panel: Panel) -> "Constraints":
         suns = ((column, fit_daylight(panel, column)) for column in range(len(panel.series)))
         rains = (column for column, series in enumerate(panel.series) if series.quantity is Quantity.RAIN)
-        return cls(find_ties(panel), tuple((column, sun) for column, sun in suns if sun), tuple(rains))
+        return cls(
+            ties=find_ties(panel),
+            suns=tuple((column, sun) for column, sun in suns if sun),
+            rains=tuple(rains),
+            totals=find_totals(panel),
+            profiles=fit_profiles(panel),
+            stabilities=fit_stabilities(panel),
+        )
 
     def reconcile(self, panel: Panel, values: Floats, errors: Floats) -> None:
-        """Bring the estimates among `values`, and their standard `errors`, in line with the physics, in place."""
-        self.enforce(panel, values)
+        """Bring the estimates among `values`, and their standard `errors`, in line with the physics."""
+        self._apply(panel, values, errors if self.weighs_errors else None)
 
     def enforce(self, panel: Panel, values: Floats) -> None:
-        """Change the estimates among `values` in place. The observations among them stay."""
+        """Make a drawn record possible."""
+        self._apply(panel, values, None)
+
+    def _apply(self, panel: Panel, values: Floats, errors: Floats | None) -> None:
+        """From the loosest rule to the most exact, so that the most exact has the last word."""
         free = np.isnan(panel.values)
+        orders = [tie for tie in self.ties if isinstance(tie, Order)]
+        equations = [tie for tie in self.ties if not isinstance(tie, Order)]
+
+        def follow(*rules: Profile | RunningTotal | Vector | Density) -> None:
+            for rule in rules:
+                if errors is None:
+                    rule.enforce(panel, values)
+                else:
+                    rule.reconcile(panel, values, errors)
+
+        follow(*self.profiles, *self.totals)
+        for stability in self.stabilities:
+            stability.enforce(panel, values)
         for column, sun in self.suns:
             night = sun.night(panel)
             rows = night & free[:, column]
             values[rows, column] = _dark_level(panel.values[:, column], night, sun)[rows]
         _clip(panel, values, free)
-        for tie in self.ties:
-            tie.enforce(values, free)
+        for order in orders:
+            order.enforce(values, free)
+        if equations:
+            follow(*equations)
+            # A speed that follows from its components may have passed its gust, and then the gust gives way if it can.
+            untied = free.copy()
+            untied[:, [column for tie in equations for column in tie.columns]] = False
+            for order, movable in product(orders, (untied, free)):
+                order.enforce(values, movable)
         if self.ties:
             _clip(panel, values, free)
 
@@ -58,6 +104,8 @@ class Constraints:
         for tie in self.ties:
             if isinstance(tie, Order):
                 tie.enforce(edge, free)
+        for total in self.totals:
+            total.clip(panel, edge)
         for series, column, observed in zip(panel.series, edge.T, panel.values.T, strict=True):
             if not series.circular:
                 lower = np.fmin.reduce(observed, initial=series.lower)

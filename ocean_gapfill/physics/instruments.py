@@ -10,12 +10,10 @@ from scipy.sparse.csgraph import connected_components
 
 from ocean_gapfill.core.panel import Floats, Mask, Panel, Quantity
 from ocean_gapfill.physics.levels import profiles
-from ocean_gapfill.physics.ties import FEWEST_ROWS, Order, find_ties
+from ocean_gapfill.physics.ties import CURRENTS, FEWEST_ROWS, WINDS, Order, find_ties
 
 Pairs = Iterator[tuple[int, int]]
 
-CURRENTS = (Quantity.CURRENT_EASTWARD, Quantity.CURRENT_NORTHWARD, Quantity.CURRENT_SPEED, Quantity.CURRENT_DIRECTION)
-WINDS = (Quantity.WIND_EASTWARD, Quantity.WIND_NORTHWARD, Quantity.WIND_SPEED, Quantity.WIND_DIRECTION)
 SENSORS = (  # what one sensor reports
     (*WINDS, Quantity.WIND_GUST),
     CURRENTS,

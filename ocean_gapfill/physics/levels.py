@@ -1,23 +1,45 @@
-"""Which series are levels of one profile."""
+"""Which series are levels of one profile, and which levels are known best at each time."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ocean_gapfill.core.panel import Quantity, Series
+import numpy as np
+
+from ocean_gapfill.core.panel import Floats, Mask, Quantity, Series
+from ocean_gapfill.core.runs import neighbours
+
+OBSERVED = 0.0  # the rank of an observation
+REACH = 30  # rows over which a level's own observations count for more than a long record
 
 
 def profiles(series: Sequence[Series]) -> list[tuple[int, ...]]:
-    """The columns of each thing that is measured at several depths, from the top down.
+    """The columns of each thing that is measured at several depths of one station, from the top down.
 
     The levels may be one variable with a depth axis, or one variable each, as in a table.
 
     >>> profiles([Series("a", "T", depth=50.0), Series("b", "wind"), Series("c", "T", depth=10.0)])
     [(2, 0)]
     """
-    found: dict[tuple[str, str], list[tuple[float, int]]] = defaultdict(list)
+    found: dict[tuple[str, str, str], list[tuple[float, int]]] = defaultdict(list)
     for column, each in enumerate(series):
         if each.depth is not None and not each.exogenous:
-            measured = each.variable if each.place or each.quantity is Quantity.OTHER else each.quantity
-            found[measured, each.units].append((each.depth, column))
+            has_depth_axis = each.place != each.station
+            measured = each.variable if has_depth_axis or each.quantity is Quantity.OTHER else each.quantity
+            found[measured, each.units, each.station].append((each.depth, column))
     several = (levels for levels in found.values() if len({depth for depth, _ in levels}) > 1)
     return [tuple(column for _, column in sorted(levels)) for levels in several]
+
+
+def ranks(observed: Mask, values: Floats, counts: Floats, reach: int) -> Floats:
+    """`(time, level)`: an estimate gives way to the cells of its profile that have a lower rank.
+
+    Observations come first, then estimates by their distance in time from an observation of their level. Beyond
+    `reach` rows that tells little, and the level that the fit saw most of, by `counts`, goes first.
+    """
+    before, after = neighbours(observed)
+    rows = np.arange(len(observed))[:, None]
+    since = np.where(before >= 0, rows - before, reach)
+    until = np.where(after < len(observed), after - rows, reach)
+    seniority = np.argsort(np.argsort(-counts, kind="stable")) / len(counts)
+    rank = np.where(observed, OBSERVED, np.minimum(since, until).clip(max=reach) + seniority)
+    return np.where(np.isnan(values), np.inf, rank)

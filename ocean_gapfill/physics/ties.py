@@ -1,4 +1,4 @@
-"""Ties between variables, kept in the estimates wherever the record's own observations keep them."""
+"""Ties between variables. One is kept in the estimates only if the record's own observations keep it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,14 +7,26 @@ from itertools import product
 import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Mask, Panel, Quantity
+from ocean_gapfill.physics.seawater import ZERO_CELSIUS, Density, is_kelvin, surface_density
+from ocean_gapfill.physics.vectors import Vector
 
-FEWEST_ROWS = 10
-Q = Quantity
-_ORDERS = ((Q.WIND_SPEED, Q.WIND_GUST), (Q.DEW_POINT, Q.AIR_TEMPERATURE))
-_VECTORS = (
-    (Q.WIND_EASTWARD, Q.WIND_NORTHWARD, Q.WIND_SPEED, Q.WIND_DIRECTION),
-    (Q.CURRENT_EASTWARD, Q.CURRENT_NORTHWARD, Q.CURRENT_SPEED, Q.CURRENT_DIRECTION),
-)
+WINDS = (Quantity.WIND_EASTWARD, Quantity.WIND_NORTHWARD, Quantity.WIND_SPEED, Quantity.WIND_DIRECTION)
+CURRENTS = (Quantity.CURRENT_EASTWARD, Quantity.CURRENT_NORTHWARD, Quantity.CURRENT_SPEED, Quantity.CURRENT_DIRECTION)
+ORDERS = ((Quantity.WIND_SPEED, Quantity.WIND_GUST), (Quantity.DEW_POINT, Quantity.AIR_TEMPERATURE))
+# A sensor's pressure or depth has no quantity of its own, and may be taken for either of the others.
+PRESSURES = (Quantity.OTHER, Quantity.SEA_LEVEL, Quantity.AIR_PRESSURE)
+
+FEWEST_ROWS = 10  # in which all of a tie's series are observed
+MOST_ROWS = 2000  # more would add time and change no decision
+IN_ORDER = 0.98  # of the rows; rounding and bad readings break the order in the rest
+SPEED_TOLERANCE = 0.03  # of the mean speed: a mean of speeds exceeds the mean vector's by more, and is not tied to it
+DIRECTION_TOLERANCE = 1.8  # degrees, in the typical row; directions are often rounded to whole ones
+LEAST_SPEED_MISFIT = 1e-3  # of the mean speed: no estimate is given as exact
+DENSITY_TOLERANCE = 0.012  # kg/m³, which rounding to two decimals stays within
+DENSITY_SHARE = 0.06  # of the density's own spread: in uniform water, any sensor would fit within the tolerance
+STEEPEST_SLOPE = 0.15  # kg/m³ per degree: what compression adds to thermal expansion at 6,000 m
+LEAST_DENSITY_MISFIT = 1e-4  # kg/m³
+NORMAL_90 = 1.645  # standard deviations that hold nine values in ten
 
 
 @dataclass(frozen=True)
@@ -24,81 +36,13 @@ class Order:
     columns: tuple[int, ...]
 
     def enforce(self, values: Floats, free: Mask) -> None:
-        low, high = self.columns
-        excess = np.nan_to_num(values[:, low] - values[:, high]).clip(0)
-        lowered = values[:, low] - excess * free[:, low] / (1 + free[:, high])
-        values[:, high] = np.where(free[:, high] & (excess > 0), lowered, values[:, high])
-        values[:, low] = np.where(free[:, low] & (excess > 0), values[:, high], values[:, low])
-
-
-@dataclass(frozen=True)
-class Vector:
-    """Eastward and northward components, with their speed, their direction, or both."""
-
-    east: int
-    north: int
-    speed: int | None
-    direction: int | None
-    turn: float  # 0 where the direction is "towards", 180 where it is "from"
-
-    @property
-    def columns(self) -> tuple[int, ...]:
-        return tuple(column for column in (self.east, self.north, self.speed, self.direction) if column is not None)
-
-    def enforce(self, values: Floats, free: Mask) -> None:
-        """Observed parts decide. Of estimates, the speed's own is the best length: a mean vector is too short."""
-        parts = [self.east, self.north]
-        vector, loose = values[:, parts], free[:, parts]
-        both = loose.all(axis=1)
-        if self.direction is not None:
-            angle = np.radians(values[:, self.direction] - self.turn)
-            unit = np.column_stack([np.sin(angle), np.cos(angle)])
-            # Along the observed direction: as far as an observed component says, unless the two are nearly square.
-            share, given = (unit * ~loose).sum(axis=1), (vector * ~loose).sum(axis=1)
-            length = np.where(both, np.hypot(*vector.T), abs(given / np.where(abs(share) > 0.2, share, np.nan)))
-            aimed = ~free[:, [self.direction]] & loose & np.isfinite(length * angle)[:, None]
-            vector = np.where(aimed, length[:, None] * unit, vector)
-        if self.speed is not None:
-            speed = values[:, self.speed]
-            left = np.sqrt((speed**2 - ((vector * ~loose) ** 2).sum(axis=1)).clip(0))
-            stretch = left / np.sqrt(((vector * loose) ** 2).sum(axis=1) + 1e-300)
-            stretched = (both | ~free[:, self.speed]) & np.isfinite(stretch)
-            vector = np.where(stretched[:, None] & loose, vector * stretch[:, None], vector)
-            _set(values, free, self.speed, np.hypot(*vector.T))
-        if self.direction is not None:
-            _set(values, free, self.direction, (np.degrees(np.arctan2(*vector.T)) + self.turn) % 360)
-        values[:, parts] = vector
-
-
-@dataclass(frozen=True)
-class Density:
-    """Density follows from temperature and salinity (TEOS-10), but for an offset such as 1000, or the depth's."""
-
-    columns: tuple[int, ...]  # temperature, salinity, density
-    kelvin: bool
-    offset: float = 0.0
-    slope: float = 0.0  # with temperature: compression, and other definitions of density, leave a little
-    misfit: float = 0.0  # the standard deviation of what remains
-
-    def of(self, temperature: Floats, salinity: Floats) -> Floats:
-        import gsw
-
-        celsius = temperature - 273.15 * self.kelvin
-        return gsw.rho_t_exact(gsw.SR_from_SP(salinity.clip(0)), celsius, 0) + self.offset + self.slope * celsius
-
-    def enforce(self, values: Floats, free: Mask) -> None:
-        temperature, salinity, density = self.columns
-        # With density observed, Newton's method moves salinity or, if that is observed too, temperature.
-        for column, loose in ((1, free[:, salinity]), (0, free[:, temperature] & ~free[:, salinity])):
-            rows = np.flatnonzero(loose & ~free[:, density] & np.isfinite(values[:, self.columns]).all(axis=1))
-            state, nudge = values[rows][:, [temperature, salinity]], 1e-3 * np.eye(2)[column]
-            for _ in range(3):
-                now = self.of(*state.T)
-                gradient = (self.of(*(state + nudge).T) - now) / 1e-3
-                # Near the temperature of greatest density, density says nothing of temperature.
-                state[:, column] += (values[rows, density] - now) / np.where(abs(gradient) > 0.04, gradient, np.inf)
-            values[rows, self.columns[column]] = state[:, column]
-        _set(values, free, density, self.of(values[:, temperature], values[:, salinity]))
+        """Where the order is broken, the free values meet: halfway, or at the one that is not free."""
+        rows = np.flatnonzero(values[:, self.columns[0]] > values[:, self.columns[1]])
+        cells = np.ix_(rows, self.columns)
+        fixed = ~free[cells]
+        weight = np.where(fixed.any(axis=1, keepdims=True), fixed, 1)
+        meeting = (weight * values[cells]).sum(axis=1, keepdims=True) / weight.sum(axis=1, keepdims=True)
+        values[cells] = np.where(fixed, values[cells], meeting)
 
 
 Tie = Order | Vector | Density
@@ -108,61 +52,116 @@ def find_ties(panel: Panel) -> tuple[Tie, ...]:
     return (*_vectors(panel), *_densities(panel), *_orders(panel))
 
 
-def _set(values: Floats, free: Mask, column: int, derived: Floats) -> None:
-    values[:, column] = np.where(free[:, column] & np.isfinite(derived), derived, values[:, column])
-
-
 def _together(panel: Panel, *quantities: Quantity) -> Iterator[tuple[int, ...]]:
     """Columns of these quantities that may be measured at one place."""
-    kinds = [
-        [i for i, series in enumerate(panel.series) if series.quantity is quantity and not series.exogenous]
-        for quantity in quantities
-    ]
-    for place in dict.fromkeys(panel.series[i].place for kind in kinds for i in kind):
+    own = {column: series for column, series in enumerate(panel.series) if not series.exogenous}
+    kinds = [[column for column in own if own[column].quantity is quantity] for quantity in quantities]
+    for place in dict.fromkeys(own[column].place for kind in kinds for column in kind):
         # A series without a place, such as the surface temperature, may go with any.
-        near = [[i for i in kind if panel.series[i].place in (place, "")] for kind in kinds]
-        yield from (c for c in product(*near) if not place or any(panel.series[i].place for i in c))
+        near = [[column for column in kind if own[column].place in (place, "")] for kind in kinds]
+        for columns in product(*near):
+            if any(own[column].place == place for column in columns):
+                yield columns
 
 
 def _complete_rows(panel: Panel, columns: tuple[int, ...]) -> Floats | None:
+    """`(series, row)`: a sample of the rows in which all are observed, if there are enough."""
     values = panel.values[:, columns]
     values = values[~np.isnan(values).any(axis=1)]
-    return values[:: len(values) // 2000 + 1].T if len(values) >= FEWEST_ROWS else None
+    return values[:: len(values) // MOST_ROWS + 1].T if len(values) >= FEWEST_ROWS else None
+
+
+def _misfit(residuals: Floats) -> float:
+    """Their root mean square, but for the odd bad reading."""
+    size = abs(residuals)
+    return float(np.sqrt(np.mean(size.clip(max=np.quantile(size, 0.995)) ** 2)))
 
 
 def _orders(panel: Panel) -> Iterator[Order]:
-    for columns in (columns for pair in _ORDERS for columns in _together(panel, *pair)):
-        rows, (low, high) = _complete_rows(panel, columns), (panel.series[column] for column in columns)
-        if rows is not None and low.units == high.units and np.mean(rows[0] <= rows[1]) >= 0.98:
+    for columns in (columns for pair in ORDERS for columns in _together(panel, *pair)):
+        rows = _complete_rows(panel, columns)
+        low, high = (panel.series[column] for column in columns)
+        if rows is not None and low.units == high.units and np.mean(rows[0] <= rows[1]) >= IN_ORDER:
             yield Order(columns)
 
 
 def _vectors(panel: Panel) -> Iterator[Vector]:
-    for eastward, northward, speed_kind, direction_kind in _VECTORS:
-        speeds, directions = {}, {}
-        for columns in _together(panel, eastward, northward, speed_kind):
-            rows = _complete_rows(panel, columns)
-            # A daily mean of speeds exceeds the speed of the mean vector, and is not tied to it.
-            if rows is not None and np.quantile(abs(np.hypot(*rows[:2]) - rows[2]), 0.9) < 0.03 * rows[2].mean():
-                speeds[columns[:2]] = columns[2]
-        for columns, turn in product(_together(panel, eastward, northward, direction_kind), (0.0, 180.0)):
-            rows = _complete_rows(panel, columns)
-            if rows is not None and np.median(np.cos(np.arctan2(*rows[:2]) - np.radians(rows[2] - turn))) > 0.9995:
-                directions[columns[:2]] = columns[2], turn
+    for eastward, northward, speed_kind, direction_kind in (WINDS, CURRENTS):
+        speeds = dict(_speeds(panel, _together(panel, eastward, northward, speed_kind)))
+        directions = dict(_directions(panel, _together(panel, eastward, northward, direction_kind)))
         for east, north in speeds | directions:
-            yield Vector(east, north, speeds.get((east, north)), *directions.get((east, north), (None, 0.0)))
+            speed, along = speeds.get((east, north), (None, 0.0))
+            direction, turn, across = directions.get((east, north), (None, 0.0, 0.0))
+            yield Vector(east, north, speed, direction, turn, max(along, across))
+
+
+def _speeds(panel: Panel, candidates: Iterator[tuple[int, ...]]) -> Iterator[tuple[tuple[int, ...], tuple[int, float]]]:
+    """For each pair of components, the column that is their speed, and its misfit."""
+    for columns in candidates:
+        if (rows := _complete_rows(panel, columns)) is not None:
+            east, north, speed = rows
+            residuals = np.hypot(east, north) - speed
+            if np.quantile(abs(residuals), 0.9) < SPEED_TOLERANCE * speed.mean():
+                yield columns[:2], (columns[2], max(_misfit(residuals), LEAST_SPEED_MISFIT * float(speed.mean())))
+
+
+def _directions(
+    panel: Panel, candidates: Iterator[tuple[int, ...]]
+) -> Iterator[tuple[tuple[int, ...], tuple[int, float, float]]]:
+    """For each pair of components, the column that is their direction, its turn, and its misfit as a speed."""
+    for columns, turn in product(candidates, (0.0, 180.0)):
+        if (rows := _complete_rows(panel, columns)) is not None:
+            east, north, direction = rows
+            speed = np.hypot(east, north)
+            degrees = (np.degrees(np.arctan2(east, north)) + turn - direction + 180) % 360 - 180
+            if np.median(abs(degrees)) < DIRECTION_TOLERANCE:
+                misfit = max(_misfit(speed * np.radians(degrees)), LEAST_SPEED_MISFIT * float(speed.mean()))
+                yield columns[:2], (columns[2], turn, misfit)
 
 
 def _densities(panel: Panel) -> list[Density]:
-    """For each density, the temperature and salinity that give it best, if any do."""
-    found = []
-    for columns in _together(panel, Q.WATER_TEMPERATURE, Q.SALINITY, Q.DENSITY):
-        if (rows := _complete_rows(panel, columns)) is not None:
-            kelvin = bool(rows[0].mean() > 200)
-            excess = rows[2] - Density(columns, kelvin).of(*rows[:2])
-            design = np.column_stack([np.ones_like(excess), rows[0] - 273.15 * kelvin])
-            offset, slope = np.linalg.lstsq(design, excess)[0]
-            misfit = np.quantile(abs(excess - design @ [offset, slope]), 0.9) / 1.645
-            if abs(slope) < 0.02 and misfit < min(0.06 * rows[2].std(), 0.012):
-                found.append(Density(columns, kelvin, float(offset), float(slope), float(misfit)))
-    return list({tie.columns[2]: tie for tie in sorted(found, key=lambda tie: -tie.misfit)}.values())
+    """For each density, the temperature, salinity and pressure that give it best, if any do."""
+    best: dict[int, Density] = {}
+    for columns in _together(panel, Quantity.WATER_TEMPERATURE, Quantity.SALINITY, Quantity.DENSITY):
+        if (tie := _best_density(panel, columns)) and tie.misfit <= best.get(columns[2], tie).misfit:
+            best[columns[2]] = tie
+    return list(best.values())
+
+
+def _best_density(panel: Panel, columns: tuple[int, ...]) -> Density | None:
+    """A pressure is known by what it explains: it halves the misfit, whatever its name and units."""
+    plain = _fit_density(panel, columns, None)
+    if plain and plain.misfit <= 2 * LEAST_DENSITY_MISFIT:
+        return plain
+    places = (panel.series[columns[2]].place, "")
+    pressures = [
+        column
+        for column, series in enumerate(panel.series)
+        if series.quantity in PRESSURES and series.place in places and not (series.circular or series.exogenous)
+    ]
+    compressed = [tie for column in pressures if (tie := _fit_density(panel, columns, column))]
+    better = [tie for tie in compressed if plain is None or tie.misfit < plain.misfit / 2]
+    return min(better, key=lambda tie: tie.misfit, default=plain)
+
+
+def _fit_density(panel: Panel, columns: tuple[int, ...], pressure: int | None) -> Density | None:
+    rows = _complete_rows(panel, columns if pressure is None else (*columns, pressure))
+    if rows is None:
+        return None
+    temperature, salinity, density, *pressures = rows
+    kelvin = is_kelvin(temperature)
+    celsius = temperature - ZERO_CELSIUS * kelvin
+    excess = density - surface_density(celsius, salinity)
+    if not np.isfinite(excess).all():
+        return None
+    design = np.column_stack([np.ones_like(excess), celsius, *pressures])
+    coefficients = np.linalg.lstsq(design, excess)[0]
+    offset, slope, compression = [*coefficients.tolist(), 0.0][:3]
+    residuals = excess - design @ coefficients
+    typical = np.quantile(abs(residuals), 0.9) / NORMAL_90
+    if abs(slope) > STEEPEST_SLOPE or not typical < min(DENSITY_SHARE * density.std(), DENSITY_TOLERANCE):
+        return None
+    persistence = float(np.clip(residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-300), 0, 1))
+    misfit = max(_misfit(residuals), LEAST_DENSITY_MISFIT)
+    spreads = float(celsius.std()), float(salinity.std())
+    return Density(columns, kelvin, offset, slope, misfit, pressure, compression, persistence, spreads)

@@ -73,10 +73,12 @@ def test_sunlight_stays_at_the_records_own_dark_level_at_night(method):
 def test_speed_and_direction_agree_with_the_components(turn):
     ds = without(wind(turn), u=GAPS[0], v=GAPS[0], speed=GAPS[1], direction=GAPS[2])
     filled = og.fill_gaps(ds, n_samples=3)
-    for suffix in ("", "_samples"):
-        u, v, speed, direction = (filled[name + suffix] for name in ds)
+    settled = ~GAPS[0] | ~(GAPS[1] | GAPS[2])
+    for suffix, rows in (("", settled), ("_samples", slice(None))):
+        u, v, speed, direction = (filled[name + suffix].isel(time=rows) for name in ds)
         angle = np.radians(direction - turn)
         assert np.hypot(speed * np.sin(angle) - u, speed * np.cos(angle) - v).max() < 1e-4
+    assert (filled.speed >= np.hypot(filled.u, filled.v) - 1e-4).all()
 
 
 def test_a_mean_speed_that_exceeds_its_mean_vector_is_not_forced_to_it():

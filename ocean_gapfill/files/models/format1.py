@@ -53,6 +53,9 @@ _TAGS = {
 
 # By tag: the fields that format 1 lacks, each with the value that gives the behaviour of version 0.1.0.
 _ADDED: dict[str, dict[str, Any]] = {
+    "constraints": {"totals": (), "profiles": (), "stabilities": (), "weighs_errors": False},
+    "vector_tie": {"misfit": 0.0},
+    "density_tie": {"pressure": None, "compression": 0.0, "persistence": 0.0, "spreads": (0.3, 10.0)},
     "model": {"norms": ()},
     "series": {"exogenous": False, "depth": None, "instrument": "", "running_total": False, "station": ""},
 }

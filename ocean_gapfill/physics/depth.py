@@ -1,0 +1,279 @@
+"""Depth as a coordinate: each level is also estimated from the levels above and below it.
+
+A level's value is a cubic through its neighbours, plus a residual::
+
+    x = cubic + scale * (mean + spread * z),    scale = separation**p * (|gradient| + least_gradient)**q
+
+`z` has unit variance and persists in time. `mean` and `spread` are measured for each level and each choice of
+neighbours. Where those were never in the water together, the spread is that of like choices, and the powers, which
+are learned from the whole profile, carry it over to the other separation.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ocean_gapfill.core.panel import Floats, Integers, Panel
+from ocean_gapfill.core.runs import neighbours
+from ocean_gapfill.physics.interpolation import Interpolation, interpolate, nearest
+from ocean_gapfill.physics.levels import OBSERVED, REACH, profiles, ranks
+
+FARTHEST = 4  # levels; a neighbour farther away tells little
+FEWEST_ROWS = 30  # with two levels observed, to learn anything from
+MOST_FITTED_ROWS = 1500  # more would add time and no precision
+PRIOR_ROWS = 20  # with fewer residuals than this, a choice of neighbours leans mostly on others like it
+CLOSEST = 0.05  # of the usual spacing: two sensors at one depth still differ, by calibration and noise
+LEAST_GRADIENT = 0.1  # of the mean gradient: a level between two equal neighbours still differs from them
+SEPARATION_POWERS = (0.5, 1.0)  # from a random walk in depth to a steady gradient; more would trust near levels blindly
+LIKE_CHOICES = 8  # of neighbours, which lend their spread to a choice that was never observed
+FAR_LAG = 8  # rows; with the lag of one row, it tells a residual's noise from its memory
+
+
+class ErrorScale(NamedTuple):
+    """How the error of interpolation grows with the distance to the neighbours, and with the gradient between them."""
+
+    separation_power: float
+    gradient_power: float
+    least_gradient: float
+
+    def of(self, near: Interpolation) -> Floats:
+        steepness = (near.gradient + self.least_gradient) ** self.gradient_power
+        return near.separation**self.separation_power * steepness
+
+
+class _Expectation(NamedTuple):
+    """The estimate from depth, at rows where a level is missing and has a neighbour."""
+
+    rows: Integers
+    near: Interpolation
+    value: Floats
+    error: Floats  # if the neighbours are exact
+
+
+@dataclass(frozen=True)
+class Profile:
+    """How closely the levels of one quantity follow each other.
+
+    `mean` and `spread` are indexed `[level, up, down]`, by how many levels away the neighbours are, zero being none.
+    """
+
+    columns: tuple[int, ...]
+    depths: Floats
+    counts: Floats  # of each level's observations
+    closest: float  # metres
+    scale: ErrorScale
+    mean: Floats
+    spread: Floats
+    lasting: Floats  # the share of each level's z that is not noise
+    memory: Floats  # the correlation of that share from one row to the next
+    reach: int = REACH
+    calm_rows: float = 4.0  # of no departure, added to each stretch: one wild row does not make a profile rough
+    roughest: float = 2.0  # real levels do stay two standard deviations from their neighbours for months
+    # The methods have seen the neighbours too, so an estimate from depth adds little unless it is the better one.
+    weight_power: float = 2.0
+    head_start: float = 2.0
+
+    def reconcile(self, panel: Panel, values: Floats, errors: Floats) -> None:
+        """Weigh each estimate against the one from depth, by their errors, in place."""
+        known, error = values[:, self.columns], errors[:, self.columns]
+        observed, rank = panel.values[:, self.columns], self.ranks(panel, values)
+        # First from observations alone, so that an estimate is at its best before others lean on it.
+        for from_estimates, level in product((False, True), np.argsort(-self.counts, kind="stable")):
+            depth = self._expectation(observed, known, rank, level, from_estimates)
+            own, own_error = known[depth.rows, level], error[depth.rows, level]
+            inherited = self._inherited(error, depth, level)
+            # An error that the neighbours share does not count against an estimate. A rough profile does.
+            unshared = ((own_error - inherited).clip(0) / depth.error) ** 2
+            excess = self._roughness(own, depth) - self.roughest**2
+            odds = np.maximum(unshared, excess) ** self.weight_power
+            weight = odds / (self.head_start + odds)
+            known[depth.rows, level] += weight * (depth.value - own)
+            error[depth.rows, level] += weight * (np.hypot(depth.error, inherited) - own_error)
+        values[:, self.columns], errors[:, self.columns] = known, error
+
+    def enforce(self, panel: Panel, values: Floats) -> None:
+        """Make a drawn profile no rougher than the observed ones, in place."""
+        known, observed, rank = values[:, self.columns], panel.values[:, self.columns], self.ranks(panel, values)
+        for from_estimates, level in product((False, True), np.argsort(-self.counts, kind="stable")):
+            depth = self._expectation(observed, known, rank, level, from_estimates)
+            own = known[depth.rows, level]
+            too_rough = np.sqrt(self._roughness(own, depth)) / self.roughest
+            known[depth.rows, level] = depth.value + (own - depth.value) / too_rough.clip(1)
+        values[:, self.columns] = known
+
+    def ranks(self, panel: Panel, values: Floats) -> Floats:
+        return ranks(~np.isnan(panel.values[:, self.columns]), values[:, self.columns], self.counts, self.reach)
+
+    def scores(self, observed: Floats, rows: Integers, level: int, up: Integers, down: Integers) -> Floats:
+        """z in these rows, or NaN where the level or one of these neighbours is missing."""
+        near = interpolate(observed, self.depths, self.closest, rows, level, up, down)
+        residual = (observed[rows, level] - near.value) / self.scale.of(near)
+        return (residual - self.mean[level, up, down]) / self.spread[level, up, down]
+
+    def _expectation(
+        self, observed: Floats, known: Floats, rank: Floats, level: int, from_estimates: bool
+    ) -> _Expectation:
+        """From the nearest observed levels, or else from the nearest better known ones if one is an estimate."""
+        rows = np.flatnonzero(np.isfinite(rank[:, level]) & (rank[:, level] > OBSERVED))
+        limit = rank[rows, level] if from_estimates else np.full(len(rows), OBSERVED + 0.5)
+        up, down = (nearest(rank, limit, rows, level, step, self.mean.shape[1] - 1) for step in (-1, 1))
+        wanted = (up > 0) | (down > 0)
+        if from_estimates:
+            wanted = (up > 0) & (rank[rows, level - up] > OBSERVED) | (down > 0) & (rank[rows, level + down] > OBSERVED)
+        rows, up, down = rows[wanted], up[wanted], down[wanted]
+        near = interpolate(known if from_estimates else observed, self.depths, self.closest, rows, level, up, down)
+        score, variance = self._bridge(observed, rows, level, up, down)
+        scale, spread = self.scale.of(near), self.spread[level, up, down]
+        value = near.value + scale * (self.mean[level, up, down] + spread * score)
+        return _Expectation(rows, near, value, scale * spread * np.sqrt(variance))
+
+    def _bridge(
+        self, observed: Floats, rows: Integers, level: int, up: Integers, down: Integers
+    ) -> tuple[Floats, Floats]:
+        """The mean and variance of z in a gap, by kriging from its two edges."""
+        scores, correlations = [], []
+        for edge in neighbours(~np.isnan(observed[:, level])):
+            score = self.scores(observed, edge[rows].clip(0, len(observed) - 1), level, up, down)
+            scores.append(np.nan_to_num(score))
+            correlations.append(self.lasting[level] * self.memory[level] ** abs(edge[rows] - rows) * ~np.isnan(score))
+        correlation = np.array(correlations)
+        across = correlation.prod(axis=0) / self.lasting[level]
+        weights = (correlation - across * correlation[::-1]) / (1 - across**2)
+        return (weights * scores).sum(axis=0), 1 - (weights * correlation).sum(axis=0)
+
+    def _inherited(self, errors: Floats, depth: _Expectation, level: int) -> Floats:
+        """The neighbours' own errors, each by its nearness."""
+        away = np.array([-depth.near.up, depth.near.down])
+        nearness = (away != 0) / abs(self.depths[level + away] - self.depths[level]).clip(self.closest)
+        return (nearness * errors[depth.rows, level + away]).sum(axis=0) / nearness.sum(axis=0)
+
+    def _roughness(self, own: Floats, depth: _Expectation) -> Floats:
+        """The mean square departure from the neighbours, in errors, over each run of rows with the same neighbours."""
+        goes_on = (np.diff(depth.rows) == 1) & (np.diff(depth.near.up) == 0) & (np.diff(depth.near.down) == 0)
+        stretch = np.cumsum(np.r_[False, ~goes_on])[: len(own)]
+        squares = np.bincount(stretch, ((own - depth.value) / depth.error) ** 2)
+        return (squares / (np.bincount(stretch) + self.calm_rows))[stretch]
+
+
+class _Residuals(NamedTuple):
+    """The errors of interpolation to one level from one choice of neighbours, where all were observed."""
+
+    level: int
+    up: int
+    down: int
+    near: Interpolation
+    error: Floats
+
+
+def fit_profiles(panel: Panel) -> tuple[Profile, ...]:
+    """A profile for each quantity that was observed at several depths at once."""
+    fitted = (_fit(panel, levels) for levels in profiles(panel.series) if not panel.series[levels[0]].circular)
+    return tuple(profile for profile in fitted if profile)
+
+
+def _fit(panel: Panel, columns: tuple[int, ...]) -> Profile | None:
+    observed = panel.values[:, columns]
+    depths = np.array([panel.series[column].depth for column in columns], float)
+    closest = CLOSEST * float(np.median(np.diff(np.unique(depths))))
+    sample = observed[np.isfinite(observed).sum(axis=1) > 1]
+    sample = np.ascontiguousarray(sample[:: len(sample) // MOST_FITTED_ROWS + 1])
+    residuals = list(_residuals(sample, depths, closest))
+    if len(sample) < FEWEST_ROWS or not any(each.error.any() for each in residuals):
+        return None
+    scale = _fit_scale(residuals)
+    mean, spread = _fit_moments(residuals, scale, depths, closest)
+    counts, no_memory = np.isfinite(observed).sum(axis=0).astype(float), np.zeros(len(columns))
+    profile = Profile(columns, depths, counts, closest, scale, mean, spread, no_memory, no_memory)
+    lasting, memory = np.array([_fit_memory(profile, observed, level) for level in range(len(columns))]).T
+    return replace(profile, lasting=lasting, memory=memory)
+
+
+def _choices(levels: int) -> Iterator[tuple[int, int, int]]:
+    """Each level with each choice of neighbours."""
+    for level, up, down in np.ndindex(levels, FARTHEST + 1, FARTHEST + 1):
+        if (up or down) and level - up >= 0 and level + down < levels:
+            yield level, up, down
+
+
+def _residuals(sample: Floats, depths: Floats, closest: float) -> Iterator[_Residuals]:
+    seen = np.isfinite(sample.T)
+    for level, up, down in _choices(len(depths)):
+        if len(rows := np.flatnonzero(seen[level] & seen[level - up] & seen[level + down])):
+            near = interpolate(sample, depths, closest, rows, level, np.full(len(rows), up), np.full(len(rows), down))
+            yield _Residuals(level, up, down, near, sample[rows, level] - near.value)
+
+
+def _fit_scale(residuals: list[_Residuals]) -> ErrorScale:
+    """The gradient's power is seen from row to row, and the separation's from one choice of neighbours to another."""
+    between = [each for each in residuals if each.near.gradient.any()]
+    least = LEAST_GRADIENT * float(np.mean([each.near.gradient.mean() for each in between])) if between else 1.0
+    covariance = np.zeros((2, 2))
+    for each in between:
+        size = abs(each.error) + 0.01 * least * each.near.separation  # rounded readings may agree exactly
+        logs = np.log([each.near.gradient + least, size])
+        logs -= logs.mean(axis=1, keepdims=True)
+        covariance += logs @ logs.T
+    gradient_power = float(np.clip(covariance[0, 1] / (covariance[0, 0] + 1), 0, 1))
+
+    flat = ErrorScale(0.0, gradient_power, least)
+    alike = [each for each in between or residuals if each.error.any()]
+    separation = np.log([each.near.separation[0] for each in alike])
+    size = np.log([np.abs(each.error / flat.of(each.near)).mean() for each in alike])
+    separation -= separation.mean()
+    separation_power = separation @ size / (separation @ separation + 1e-9)
+    return ErrorScale(float(np.clip(separation_power, *SEPARATION_POWERS)), gradient_power, least)
+
+
+def _fit_moments(
+    residuals: list[_Residuals], scale: ErrorScale, depths: Floats, closest: float
+) -> tuple[Floats, Floats]:
+    """The mean and the spread of the scaled residuals, `[level, up, down]`."""
+    count, total, squares = sums = np.zeros((3, len(depths), FARTHEST + 1, FARTHEST + 1))
+    for level, up, down, near, error in residuals:
+        scaled = error / scale.of(near)
+        sums[:, level, up, down] = len(scaled), scaled.sum(), scaled @ scaled
+    prior = _mean_square_of_like_choices(count, squares, depths, closest)
+    mean = total / (count + PRIOR_ROWS)
+    variance = (squares - mean * total + PRIOR_ROWS * prior) / (count + PRIOR_ROWS)
+    return mean, np.sqrt(variance)
+
+
+def _mean_square_of_like_choices(count: Floats, squares: Floats, depths: Floats, closest: float) -> Floats:
+    """Choices are alike if their levels are near each other, and their neighbours about as far away."""
+    level, up, down = choices = tuple(np.array(list(_choices(len(depths)))).T)
+    spacing = closest / CLOSEST
+    distances = np.array([depths[level] - depths[level - up], depths[level + down] - depths[level]])
+    absent = 10.0  # as a logarithm: unlike any neighbour that is there
+    log_distances = np.where([up, down], np.log(distances.clip(closest) / spacing), absent)
+    position = np.column_stack([*log_distances, depths[level] / spacing])
+
+    seen = np.flatnonzero(count[choices])
+    unlikeness, like = KDTree(position[seen]).query(position, range(1, min(LIKE_CHOICES, len(seen)) + 1))
+    weight = np.exp(unlikeness[:, :1] - unlikeness)
+    pooled_squares, pooled_count = ((weight * each[choices][seen[like]]).sum(axis=1) for each in (squares, count))
+    mean_square = np.ones_like(count)
+    # Levels that always agreed exactly must still get an error to divide by.
+    mean_square[choices] = np.maximum(pooled_squares / pooled_count, 1e-8 * squares.sum() / count.sum())
+    return mean_square
+
+
+def _fit_memory(profile: Profile, observed: Floats, level: int) -> tuple[float, float]:
+    """The correlation of z at a lag is `lasting * memory**lag`."""
+    rows = np.flatnonzero(~np.isnan(observed[:-FAR_LAG, level]))
+    rows = rows[:: len(rows) // MOST_FITTED_ROWS + 1]
+    rank = np.where(np.isnan(observed[rows]), np.inf, OBSERVED)
+    up, down = (nearest(rank, np.ones(len(rows)), np.arange(len(rows)), level, step, FARTHEST) for step in (-1, 1))
+    now = profile.scores(observed, rows, level, up, down)
+
+    def correlation(lag: int) -> float:
+        pairs = np.array([now, profile.scores(observed, rows + lag, level, up, down)])
+        pairs = pairs[:, np.isfinite(pairs).all(axis=0)]
+        return float(np.clip(pairs[0] @ pairs[1] / ((pairs**2).sum() / 2 + 1), 0.01, 0.999))
+
+    near, far = correlation(1), correlation(FAR_LAG)
+    memory = float(np.clip((far / near) ** (1 / (FAR_LAG - 1)), near, 0.999))
+    return near / memory, memory
