@@ -16,8 +16,8 @@ import xarray as xr
 
 import ocean_gapfill as og
 from ocean_gapfill.core.panel import Panel
-from ocean_gapfill.methods.phaspasto import BRIDGE
-from ocean_gapfill.methods.phaspasto.population import Nursery
+from ocean_gapfill.methods.phaspasto import BRIDGE, TUNING
+from ocean_gapfill.methods.phaspasto.population import BridgeSampler
 from tests.phase_space.systems import lorenz
 
 POINTS = (1, 3, 5, 13, 19)  # n_I
@@ -95,9 +95,10 @@ def baselines(printed):
     curves = [method.fit(panel, rng).estimate(panel).mean[:, 0] for method in og.methods.resolve("linear,spline")]
     times = np.arange((len(experiment.kept) - 1) * (USUAL + 1) + 1, dtype=float)
     values = np.where(times % (USUAL + 1), np.nan, experiment.kept[times.astype(int) // (USUAL + 1)])
-    nursery = Nursery.of(times, values, BRIDGE.fit_series(times, values), None, og.methods.PhaSpaSto().amplitude)
+    bridge = BRIDGE.fit_series(times, values)
+    sampler = BridgeSampler(times, values, bridge, None, og.methods.PhaSpaSto().amplitude, TUNING)
     members = np.tile(values, (1000, 1))
-    members[:, np.isnan(values)] = nursery.bridges(np.flatnonzero(np.isnan(values)), len(members), rng).T
+    members[:, np.isnan(values)] = sampler.sample(np.flatnonzero(np.isnan(values)), len(members), rng).T
     ours = [*map(experiment.error, [*curves, members.mean(axis=0)]), min(map(experiment.error, members))]
     return [f"{error:.7g} / {figure:.7g}" for error, figure in zip(ours, printed[1:5], strict=True)]
 

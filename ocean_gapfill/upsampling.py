@@ -1,7 +1,6 @@
 """New points between a record's observations."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,23 +12,24 @@ from ocean_gapfill.cf.inputs import as_dataset
 from ocean_gapfill.cf.limits import MOST_ROWS, MOST_VALUES
 from ocean_gapfill.cf.rows import with_rows
 from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.core.checks import check_level, check_seed, whole_number
 from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.core.panel import Fill, Floats
+from ocean_gapfill.core.panel import Fill, Floats, Panel
 from ocean_gapfill.core.progress import track
 from ocean_gapfill.ensemble.prediction import arc
 from ocean_gapfill.methods import resolve
 from ocean_gapfill.methods.bridge import Bridge
 from ocean_gapfill.methods.lepot import with_sensor_error
 from ocean_gapfill.methods.phaspasto import PhaSpaSto
-from ocean_gapfill.methods.refinement import Refined, refine
-from ocean_gapfill.model import check_fill_options, check_seed
+from ocean_gapfill.methods.upsampling import upsample_direction, upsample_series
 from ocean_gapfill.physics.constraints import Constraints
-from ocean_gapfill.physics.ties import find_ties
+from ocean_gapfill.physics.ties import Tie, find_ties
 from ocean_gapfill.record import read_record
 from ocean_gapfill.record.panels import MappedPanel
-from ocean_gapfill.transforms.channels import FEWEST_OBSERVATIONS, angle_of, angle_variance
+from ocean_gapfill.record.provenance import options_text
 
 MOST_POINTS_BETWEEN = 10_000
+FEWEST_TO_UPSAMPLE = 3  # observations; two give one increment, and so no measure of the error
 
 
 def upsample(
@@ -44,80 +44,127 @@ def upsample(
 ) -> xr.Dataset:
     """Estimate evenly spaced points between each time and the next, so that n times become (n - 1) (points + 1) + 1.
 
-    `series` is a Dataset, a DataArray, a pandas object or an array, on even or uneven time. Each series is estimated
-    from itself alone, missing values included. The result has the errors, bands and flags of `fill_gaps`.
+    Each series is estimated from itself alone, missing values included.
 
-    `method` is "phaspasto", "bridge" or one's options object. PhaSpaSto's delay is counted in the record's own steps.
+    Parameters
+    ----------
+    series : Dataset, DataArray, pandas object or array
+        The record, on even or uneven time.
+    points_between : int
+        How many new points go between each time and the next.
+    method : str, PhaSpaSto or Bridge
+        "phaspasto", "bridge" or one's options. PhaSpaSto's delay is counted in the record's own steps.
+    variables : sequence of str, optional
+        The variables or series to estimate, by default all. The others are missing at the new times.
+    level : float
+        The share of true values that the band should hold.
+    seed : int
+        Fixes every random choice.
+    settings : Settings, optional
+        What you know of the record.
 
+    Returns
+    -------
+    Dataset
+        The record on the finer times, with the errors, bands and flags of `fill_gaps`.
+
+    Examples
+    --------
     >>> upsample([1, 4, 9, 16, 25], points_between=3).sizes["time"]
     17
     """
-    chosen = _method(method)
+    chosen = _upsampling_method(method)
     check_seed(seed)
-    if not isinstance(points_between, Integral) or not 1 <= points_between <= MOST_POINTS_BETWEEN:
-        raise InputError(f"points_between is {points_between!r}. Give a whole number from 1 to {MOST_POINTS_BETWEEN}.")
+    check_level(level)
+    parts = whole_number("points_between", points_between, 1, MOST_POINTS_BETWEEN) + 1
     coarse = read_record(as_dataset(series), settings, regrid=False)
-    check_fill_options(coarse, variables, None, level, 0)
-    parts, ds = int(points_between) + 1, coarse.dataset
+    coarse.check_request(variables)
+
+    ds = coarse.dataset
     for mapped in coarse.mapped_panels:
         axis = mapped.timeline
-        ds = with_rows(ds, axis.dim, axis.name, _finer(axis.times, parts, len(mapped.panel.series), axis.clock))
+        times = _finer_times(axis.times, parts, len(mapped.panel.series), axis.clock)
+        ds = with_rows(ds, axis.dim, axis.name, times)
     record = read_record(ds, settings, regrid=False)
-    fills = [_fill(mapped, parts, chosen, level, seed) for mapped in record.mapped_panels]
+
+    wanted = {series.label for series in record.wanted(variables)}
+    fills = [_upsample_panel(mapped, wanted, parts, chosen, level, seed) for mapped in record.mapped_panels]
     if all(np.isnan(fill.value).all() for fill in fills):
-        raise InputError(f"The record is too short to upsample. Give at least {FEWEST_OBSERVATIONS} observations.")
+        raise InputError(f"The record is too short to upsample. Give at least {FEWEST_TO_UPSAMPLE} observations.")
     provenance = {
         "method": chosen.name,
         "members": chosen.name,
-        "options": repr(chosen),
+        "options": options_text([chosen]),
         "points_between": parts - 1,
         "seed": int(seed),
     }
-    return record.filled(fills, variables, None, False, level, provenance)
+    return record.filled(fills, variables, level=level, provenance=provenance)
 
 
-def _method(method: str | PhaSpaSto | Bridge) -> PhaSpaSto | Bridge:
-    first, *others = (None,) if method == "auto" else resolve(method)
-    if others or not isinstance(first, PhaSpaSto | Bridge):
-        raise InputError(f"The method {method!r} does not upsample. Choose phaspasto or bridge.")
-    return first
+def _upsampling_method(method: str | PhaSpaSto | Bridge) -> PhaSpaSto | Bridge:
+    match resolve(method):
+        case (PhaSpaSto() | Bridge() as chosen,):
+            return chosen
+    raise InputError(f"The method {method!r} does not upsample. Choose phaspasto or bridge.")
 
 
-def _finer(times: Floats, parts: int, series: int, clock: Clock) -> Floats:
+def _finer_times(times: Floats, parts: int, series_count: int, clock: Clock) -> Floats:
     rows = (len(times) - 1) * parts + 1
-    if rows > MOST_ROWS or rows * series > MOST_VALUES:
+    if rows > MOST_ROWS or rows * series_count > MOST_VALUES:
         raise InputError(
-            f"The result would have {rows:,} rows of {series:,} series, and the limit is {MOST_ROWS:,} rows or "
+            f"The result would have {rows:,} rows of {series_count:,} series, and the limit is {MOST_ROWS:,} rows or "
             f"{MOST_VALUES:,} values. Ask for fewer points, or select a shorter period."
         )
-    fine = np.append(times[:-1, None] + np.diff(times)[:, None] * np.arange(parts) / parts, times[-1])
-    if (np.diff(clock.numbers(clock.stamps(fine))) <= 0).any():
+    offsets = np.diff(times)[:, None] * np.arange(parts) / parts
+    fine = np.append(times[:-1, None] + offsets, times[-1])
+    as_stored = clock.numbers(clock.stamps(fine))
+    if (np.diff(as_stored) <= 0).any():
         raise InputError("The record's time stamps cannot tell so many points apart. Ask for fewer points.")
     return fine
 
 
-def _fill(mapped: MappedPanel, parts: int, method: PhaSpaSto | Bridge, level: float, seed: int) -> Fill:
+def _upsample_panel(
+    mapped: MappedPanel, wanted: set[str], parts: int, method: PhaSpaSto | Bridge, level: float, seed: int
+) -> Fill:
     panel = mapped.panel
-    value, error, vague = panel.values.copy(), np.full_like(panel.values, np.nan), np.zeros(panel.values.shape, bool)
-    for i in track(range(len(panel.series)), "Upsampling"):
-        series, values, missing = panel.series[i], panel.values[:, i], np.isnan(panel.values[:, i])
-        if np.count_nonzero(~missing) >= FEWEST_OBSERVATIONS and not series.predictor_only:
-            refined = (_refine_direction if series.circular else refine)(
-                mapped.timeline.times, values, parts, method, seed
-            )
-            value[missing, i], vague[:, i] = refined.mean[missing], refined.vague
-            error[missing, i] = np.sqrt(with_sensor_error(refined.variance[missing], series.sensor_error))
-    constraints = Constraints(find_ties(panel))
+    ties = find_ties(panel)
+    value = panel.values.copy()
+    error = np.full_like(value, np.nan)
+    uninformed = np.zeros(value.shape, bool)
+    for column in track(_needed_columns(panel, wanted, ties), "Upsampling"):
+        series, values = panel.series[column], panel.values[:, column]
+        missing = np.isnan(values)
+        if series.predictor_only or np.count_nonzero(~missing) < FEWEST_TO_UPSAMPLE:
+            continue
+        estimator = upsample_direction if series.circular else upsample_series
+        upsampled = estimator(mapped.timeline.times, values, parts, method, seed)
+        value[missing, column] = upsampled.mean[missing]
+        error[missing, column] = np.sqrt(with_sensor_error(upsampled.variance[missing], series.sensor_error))
+        uninformed[:, column] = upsampled.uninformed
+
+    constraints = Constraints(ties)
     constraints.enforce(panel, value)
-    lower, upper = (value + side * ndtri(0.5 + level / 2) * error for side in (-1, 1))
+    lower, upper = _normal_band(panel, value, error, level, constraints)
+    value[np.isnan(error)] = np.nan
+    return Fill(value, error, lower, upper, climatology=uninformed, outlier=np.zeros_like(uninformed))
+
+
+def _needed_columns(panel: Panel, wanted: set[str], ties: Sequence[Tie]) -> list[int]:
+    """The wanted columns and those tied to them, so that a series gets the same values whatever else is asked for."""
+    needed = {column for column, label in enumerate(panel.labels) if label in wanted}
+    while tied := {column for tie in ties if needed & set(tie.columns) for column in tie.columns} - needed:
+        needed |= tied
+    return sorted(needed)
+
+
+def _normal_band(
+    panel: Panel, value: Floats, error: Floats, level: float, constraints: Constraints
+) -> tuple[Floats, Floats]:
+    half_width = ndtri(0.5 + level / 2) * error
+    lower, upper = value - half_width, value + half_width
     constraints.enforce_on_edge(panel, lower)
     constraints.enforce_on_edge(panel, upper)
     lower, upper = np.minimum(lower, value), np.maximum(upper, value)
-    lower, upper = np.where([series.circular for series in panel.series], arc(lower, upper), (lower, upper))
-    return Fill(np.where(np.isnan(error), np.nan, value), error, lower, upper, vague, np.zeros_like(vague))
-
-
-def _refine_direction(times: Floats, degrees: Floats, parts: int, method: PhaSpaSto | Bridge, seed: int) -> Refined:
-    components = (refine(times, part(np.radians(degrees)), parts, method, seed) for part in (np.sin, np.cos))
-    mean, variance, vague = (np.array(pair) for pair in zip(*components, strict=True))
-    return Refined(angle_of(*mean), angle_variance(mean, variance), vague[0] & vague[1])
+    directions = [series.circular for series in panel.series]
+    lower[:, directions], upper[:, directions] = arc(lower[:, directions], upper[:, directions])
+    return lower, upper

@@ -81,6 +81,25 @@ def test_a_record_keeps_its_bounds_directions_and_places():
     assert result.temperature.sel(depth=500).isnull().all()
 
 
+def test_only_what_is_asked_for_and_tied_to_it_is_estimated(monkeypatch):
+    east, north = WAVE - 10, np.cos(np.arange(40) / 3)
+    ds = xr.Dataset(
+        {
+            "u": series(east, standard_name="eastward_wind", units="m s-1"),
+            "v": series(north, standard_name="northward_wind", units="m s-1"),
+            "speed": series(np.hypot(east, north), standard_name="wind_speed", units="m s-1"),
+            "other": series(WAVE**2),
+        }
+    )
+    everything = og.upsample(ds, 2, "bridge")
+    fitted, fit_series = [], Bridge.fit_series
+    monkeypatch.setattr(Bridge, "fit_series", lambda *arguments: fitted.append(1) or fit_series(*arguments))
+    for name, count in (("u", 3), ("other", 1)):
+        fitted.clear()
+        np.testing.assert_array_equal(og.upsample(ds, 2, "bridge", variables=[name])[name], everything[name])
+        assert len(fitted) == count
+
+
 def test_missing_values_are_filled_but_open_ends_and_a_blackout_are_not():
     values = np.random.default_rng(0).standard_normal(400)
     values[[0, 20]] = values[100:300] = np.nan

@@ -47,7 +47,7 @@ class FittedOwnMethod:
 
     def draw(self, panel: Panel, count: int, rng: np.random.Generator) -> Floats:
         if self.bridge:
-            return self.bridge.scatter(panel, self.estimate(panel), count, rng)
+            return self.bridge.draw_around(panel, self.estimate(panel), count, rng)
         missing = np.isnan(panel.values)
         draws = self.fitted.draw(_private_copy(panel), count, rng)
         return np.where(missing, self._checked("draw", draws, (count, *missing.shape), missing), panel.values)

@@ -10,8 +10,8 @@ from scipy.special import ndtr
 
 from ocean_gapfill.core.panel import Floats
 
-_DRAWS = 100_000
-_WEIGHTS = np.linspace(0, 1, 101)  # that are simulated; the rest lie between them
+DRAWS = 100_000  # which give a standard deviation to 0.2%
+SIMULATED_WEIGHTS = np.linspace(0, 1, 101)  # the rest are interpolated between them
 
 
 def propagated(weight: Floats, correlation: float) -> Floats:
@@ -20,7 +20,8 @@ def propagated(weight: Floats, correlation: float) -> Floats:
     >>> propagated(np.array([0.5]), 0.0).round(2)
     array([0.71])
     """
-    return np.sqrt(np.maximum(1 - 2 * weight * (1 - weight) * (1 - correlation), 0))
+    variance = 1 - 2 * weight * (1 - weight) * (1 - correlation)
+    return np.sqrt(np.maximum(variance, 0))
 
 
 def simulated(
@@ -30,14 +31,18 @@ def simulated(
 
     The errors are normal, or have the shape of the `quantile` function and are joined by a Gaussian copula.
     """
-    first, other = rng.standard_normal((2, _DRAWS))
-    errors = np.array([first, correlation * first + np.sqrt(1 - correlation**2) * other])
+    first, independent = rng.standard_normal((2, DRAWS))
+    second = correlation * first + np.sqrt(1 - correlation**2) * independent
+    errors = np.array([first, second])
     if quantile is not None:
         errors = quantile(ndtr(errors))
     earlier, later = (errors - errors.mean(axis=1, keepdims=True)) / errors.std(axis=1, keepdims=True)
-    means = (share * earlier + (1 - share) * later for share in _WEIGHTS)
-    table = np.array([(mean.std(), *shortest_interval(mean, level)) for mean in means])
-    spread, lower, upper = (np.interp(weight, _WEIGHTS, column) for column in table.T)
+
+    table = []
+    for share in SIMULATED_WEIGHTS:
+        error = share * earlier + (1 - share) * later
+        table.append((error.std(), *shortest_interval(error, level)))
+    spread, lower, upper = (np.interp(weight, SIMULATED_WEIGHTS, column) for column in np.transpose(table))
     return spread, lower, upper
 
 

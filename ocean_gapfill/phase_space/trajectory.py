@@ -32,29 +32,37 @@ def loss(values: Floats, delay: int, dimension: int) -> float:
     """Eq. 9: the variance of the second derivative's length, over the states that no gap touches (NaN if none)."""
     if len(values) < (dimension - 1) * delay + 3:
         return np.nan
-    states = np.flatnonzero(~np.isnan(embed(np.diff(values, 2), delay, dimension)).any(axis=1))
+    second_differences = embed(np.diff(values, 2), delay, dimension)
+    states = np.flatnonzero(~np.isnan(second_differences).any(axis=1))
     if not len(states):
         return np.nan
     weights = stencil(np.arange(len(values), dtype=float))
-    mean, square = sum_bends(values.reshape(-1, 1).copy(), weights, states, delay, dimension)[:, 0] / len(states)
-    return max(float(square - mean**2), 0.0)
+    sums = sum_bends(values.reshape(-1, 1).copy(), weights, states, delay, dimension)
+    mean, mean_square = sums[:, 0] / len(states)
+    return max(float(mean_square - mean**2), 0.0)
 
 
 def stencil(times: Floats) -> Floats:
     """Eq. 7 on any spacing: the second derivative from points i, i + 1 and i + 2 weighs the two steps by row i."""
     steps = np.diff(times)
-    return 2 / (np.column_stack([steps[:-1], steps[1:]]) * (steps[:-1] + steps[1:])[:, None])
+    both_steps = np.column_stack([steps[:-1], steps[1:]])
+    return 2 / (both_steps * both_steps.sum(axis=1, keepdims=True))
 
 
 @kernel
 def sum_bends(paths: Floats, weights: Floats, states: Integers, delay: int, dimension: int) -> Floats:
-    """The sums over `states` of eq. 8 and of its square, for each column of `paths`, which is overwritten."""
+    """The sums over `states` of eq. 8 and of its square, for each column of `paths`, which is overwritten.
+
+    A state's bend is the length of the second derivative of the embedded path there.
+    """
     count = paths.shape[1]
     for row in range(len(paths) - 2):
         first, middle, last = paths[row], paths[row + 1], paths[row + 2]
         behind, ahead = weights[row, 0], weights[row, 1]
         for path in range(count):
-            first[path] = (behind * (first[path] - middle[path]) + ahead * (last[path] - middle[path])) ** 2
+            second_derivative = behind * (first[path] - middle[path]) + ahead * (last[path] - middle[path])
+            first[path] = second_derivative**2
+
     sums, square = np.zeros((2, count)), np.zeros(count)
     for state in states:
         for axis in range(dimension):

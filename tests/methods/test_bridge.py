@@ -17,7 +17,7 @@ def gappy(hurst, uneven=False, length=90):
 
 def unit_variance(bridge, times, values):
     missing = np.isnan(values)
-    amplitude = bridge.roughness.amplitude[bridge.kinds(times, missing)]
+    amplitude = bridge.roughness.amplitude[bridge.gap_classes(times, missing)[missing]]
     return bridge.estimate(times, values).variance[missing] / amplitude
 
 
@@ -55,7 +55,7 @@ def test_draws_have_the_dense_covariance(hurst, uneven):
     bridge = Bridge(hurst).fit_series(times, values)
     noise = bridge.noise(times, values, 8000, np.random.default_rng(0))
     assert not noise[:, ~missing].any()
-    noise = noise[:, missing] / np.sqrt(bridge.roughness.amplitude[bridge.kinds(times, missing)])
+    noise = noise[:, missing] / np.sqrt(bridge.roughness.amplitude[bridge.gap_classes(times, missing)[missing]])
     exact = conditional(times, values, hurst)[1][np.ix_(missing, missing)]
     size = np.sqrt(np.diag(exact))
     np.testing.assert_allclose(np.cov(noise.T) / np.outer(size, size), exact / np.outer(size, size), atol=0.12)

@@ -50,7 +50,7 @@ def test_the_embedding_steers_the_search():
 def test_a_series_made_in_several_batches_is_as_smooth(monkeypatch):
     _, values = thinned(60)
     whole = fill(values, population=200)
-    monkeypatch.setattr(evolution, "_BATCH", 10_000)
+    monkeypatch.setattr(evolution, "BATCH_VALUES", 10_000)
     assert transcription.loss(fill(values, population=200), 1, 3) < 1.05 * transcription.loss(whole, 1, 3)
 
 

@@ -5,23 +5,38 @@ from typing import ClassVar
 
 import numpy as np
 
+from ocean_gapfill.core.checks import whole_number
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel
 from ocean_gapfill.core.runs import runs
-from ocean_gapfill.methods.bridge.conditioning import condition
+from ocean_gapfill.methods.bridge.conditioning import Neighbourhood, condition, random_bridges
 from ocean_gapfill.methods.bridge.roughness import Roughness, fit_roughness
-from ocean_gapfill.methods.bridge.sampling import wander
 from ocean_gapfill.methods.protocol import Estimate
 
-MOST_NEIGHBOURS = 200
+MOST_NEIGHBOURS = 200  # a gap's cost grows with their cube
 
 
 @dataclass(frozen=True)
 class Bridge:
-    """Fractional Brownian motion tied to the observations (Raubitzek et al., eq. 2).
+    """Fractional Brownian motion tied to the observations (Raubitzek et al. 2022, eq. 2).
 
-    `hurst` is fitted for each series and length of gap unless given; 0.5 is linear interpolation. A gap is conditioned
-    on the `neighbours` nearest observations on each side, and a long one on a sample of farther ones too.
+    The motion's increments are Gaussian, with ``E[(x(t + h) - x(t))²] = amplitude · h^(2 hurst)``. The estimate is its
+    mean, given the observations around the gap.
+
+    Parameters
+    ----------
+    hurst : float, optional
+        The Hurst exponent, between 0 and 1. Larger is smoother, and 0.5 gives straight lines. By default it is fitted
+        for each series and each length of gap.
+    neighbours : int
+        How many of the nearest observations on each side a gap is conditioned on. A long gap also uses a sample of
+        farther ones.
+
+    Examples
+    --------
+    >>> panel = Panel.of([0, 1, np.nan, np.nan, 4, 3])
+    >>> Bridge(hurst=0.5).fit(panel).estimate(panel).mean[:, 0].round(6)
+    array([0., 1., 2., 3., 4., 3.])
     """
 
     name: ClassVar[str] = "bridge"
@@ -31,18 +46,22 @@ class Bridge:
     def __post_init__(self) -> None:
         if self.hurst is not None and not (isinstance(self.hurst, float) and 0 < self.hurst < 1):
             raise InputError(f"The bridge's hurst is {self.hurst!r}. Give a number between 0 and 1, or leave it out.")
-        if not isinstance(self.neighbours, int) or not 1 <= self.neighbours <= MOST_NEIGHBOURS:
-            raise InputError(f"The bridge's neighbours is {self.neighbours!r}. Give 1 to {MOST_NEIGHBOURS}.")
+        whole_number("The bridge's neighbours", self.neighbours, 1, MOST_NEIGHBOURS)
 
     def fit(self, panel: Panel, rng: np.random.Generator | None = None) -> "FittedBridge":
-        return FittedBridge(tuple(self.fit_series(rows_of(panel), column) for column in panel.values.T))
+        times = times_in_steps(panel)
+        return FittedBridge(tuple(self.fit_series(times, column) for column in panel.values.T))
 
     def fit_series(self, times: Floats, values: Floats) -> "SeriesBridge":
         """Fit one series with two or more observations, on any rising times."""
-        known = np.flatnonzero(~np.isnan(values))
+        known = ~np.isnan(values)
         observed = values[known]
-        roughness = fit_roughness(times[known], observed, self.hurst)
-        return SeriesBridge(roughness, float(observed.mean()), float(observed.var()), self.neighbours)
+        return SeriesBridge(
+            roughness=fit_roughness(times[known], observed, self.hurst),
+            mean=float(observed.mean()),
+            variance=float(observed.var()),
+            neighbourhood=Neighbourhood(int(self.neighbours)),
+        )
 
 
 @dataclass(frozen=True)
@@ -52,66 +71,80 @@ class SeriesBridge:
     roughness: Roughness
     mean: float
     variance: float
-    neighbours: int
+    neighbourhood: Neighbourhood
 
     def estimate(self, times: Floats, values: Floats) -> Estimate:
         missing = np.isnan(values)
         if missing.all():
             return Estimate(np.full(len(values), self.mean), np.full(len(values), self.variance))
-        mean, variance = values.reshape(-1, 1).copy(), np.zeros(len(values))
+
         known, targets = np.flatnonzero(~missing), np.flatnonzero(missing)
-        kinds = self.kinds(times, missing)
-        spread = condition(times, mean, known, targets, kinds, self.roughness.hurst, self.neighbours)
-        variance[targets] = self.roughness.amplitude[kinds] * spread
-        return Estimate(mean[:, 0], variance)
+        classes = self.gap_classes(times, missing)[targets]
+        path = values.reshape(-1, 1).copy()
+        unit_variance = condition(times, path, known, targets, classes, self.roughness.hurst, self.neighbourhood)
+        variance = np.zeros(len(values))
+        variance[targets] = self.roughness.amplitude[classes] * unit_variance
+        return Estimate(path[:, 0], variance)
 
     def noise(self, times: Floats, values: Floats, count: int, rng: np.random.Generator) -> Floats:
         """Departures of random bridges from their mean, `(count, time)`."""
         missing = np.isnan(values)
         if missing.all():
             return np.sqrt(self.variance) * rng.standard_normal((count, len(values)))
-        kinds = np.zeros(len(values), np.intp)
-        kinds[missing] = self.kinds(times, missing)
-        return wander(times, missing, kinds, self.roughness.hurst, count, rng).T * np.sqrt(
-            self.roughness.amplitude[kinds]
-        )
 
-    def kinds(self, times: Floats, missing: Mask) -> Integers:
-        """The kind of gap that each missing value lies in. An open end is like half of a gap twice as long."""
+        classes = self.gap_classes(times, missing)
+        unit_noise = random_bridges(times, missing, classes, self.roughness.hurst, self.neighbourhood, count, rng)
+        return unit_noise.T * np.sqrt(self.roughness.amplitude[classes])
+
+    def gap_classes(self, times: Floats, missing: Mask) -> Integers:
+        """For each row, the class of length of the gap that it lies in, and 0 at an observation."""
         starts, stops = runs(missing)
-        spans = times[np.minimum(stops, len(times) - 1)] - times[np.maximum(starts - 1, 0)]
-        spans[(starts == 0) | (stops == len(times))] *= 2
-        return np.repeat(self.roughness.kinds(spans), stops - starts)
+        row_before = np.maximum(starts - 1, 0)
+        row_after = np.minimum(stops, len(times) - 1)
+        spans = times[row_after] - times[row_before]
+        is_open = (starts == 0) | (stops == len(times))
+        spans[is_open] *= 2  # an open end is like half of a gap twice as long
+
+        classes = np.zeros(len(times), np.intp)
+        classes[missing] = np.repeat(self.roughness.classes_of(spans), stops - starts)
+        return classes
 
 
 @dataclass(frozen=True)
 class FittedBridge:
+    """A bridge for each series. It also lends errors and draws to interpolators that have none of their own."""
+
     series: tuple[SeriesBridge, ...]
 
     def estimate(self, panel: Panel) -> Estimate:
-        times, columns = rows_of(panel), zip(self.series, panel.values.T, strict=True)
-        means, variances = zip(*(bridge.estimate(times, column) for bridge, column in columns), strict=True)
-        return Estimate(np.array(means).T, np.array(variances).T)
+        times = times_in_steps(panel)
+        mean, variance = np.empty_like(panel.values), np.empty_like(panel.values)
+        for column, bridge in enumerate(self.series):
+            mean[:, column], variance[:, column] = bridge.estimate(times, panel.values[:, column])
+        return Estimate(mean, variance)
 
     def draw(self, panel: Panel, count: int, rng: np.random.Generator) -> Floats:
         return self.estimate(panel).mean + self._noise(panel, count, rng)
 
-    def judge(self, panel: Panel, mean: Floats) -> Estimate:
+    def with_error(self, panel: Panel, mean: Floats) -> Estimate:
         """Another interpolator's `mean`, with its mean squared error if the series are such bridges."""
         own = self.estimate(panel)
-        return Estimate(mean, own.variance + (mean - own.mean) ** 2)
+        squared_bias = (mean - own.mean) ** 2
+        return Estimate(mean, own.variance + squared_bias)
 
-    def scatter(self, panel: Panel, estimate: Estimate, count: int, rng: np.random.Generator) -> Floats:
+    def draw_around(self, panel: Panel, estimate: Estimate, count: int, rng: np.random.Generator) -> Floats:
         """Draws with another method's mean and variance, and the bridge's correlation in time."""
-        own = self.estimate(panel).variance
-        ratio = np.divide(estimate.variance, own, out=np.zeros_like(own), where=own > 0)
+        own_variance = self.estimate(panel).variance
+        ratio = np.divide(estimate.variance, own_variance, out=np.zeros_like(own_variance), where=own_variance > 0)
         return estimate.mean + np.sqrt(ratio) * self._noise(panel, count, rng)
 
     def _noise(self, panel: Panel, count: int, rng: np.random.Generator) -> Floats:
-        times, columns = rows_of(panel), zip(self.series, panel.values.T, strict=True)
-        return np.stack([bridge.noise(times, column, count, rng) for bridge, column in columns], axis=-1)
+        times = times_in_steps(panel)
+        noise = np.empty((count, *panel.values.shape))
+        for column, bridge in enumerate(self.series):
+            noise[..., column] = bridge.noise(times, panel.values[:, column], count, rng)
+        return noise
 
 
-def rows_of(panel: Panel) -> Floats:
-    """A panel's times, counted in steps."""
+def times_in_steps(panel: Panel) -> Floats:
     return np.arange(len(panel.values), dtype=float)

@@ -6,53 +6,112 @@ cost for each missing value is bounded. Only increments enter, so the motion nee
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from ocean_gapfill.core.kernel import kernel
-from ocean_gapfill.core.panel import Floats, Integers
+from ocean_gapfill.core.panel import Floats, Integers, Mask
+from ocean_gapfill.core.runs import runs
 
-_FAR = 16  # most of the farther observations on each side
-_THINNING = 1.5  # each of them is this many times as deep into the record as the last
-_REACH = 2.0  # they are taken up to this many spans from the gap
-_REMEMBERED = 1 << 14  # whole lags below this have their power computed once
+TABULATED_LAGS = 1 << 14  # whole lags below this have their power computed once
+ROUNDING = 1e-13  # of a point's variance: where less is left unexplained, the point adds nothing
+
+
+class Neighbourhood(NamedTuple):
+    """The observations on each side of a gap that it is conditioned on. The defaults lose under 3% in variance."""
+
+    nearest: int  # that are always taken
+    farther: int = 16  # at most
+    thinning: float = 1.5  # each farther one is this many times as deep into the record as the last
+    reach: float = 2.0  # farther ones are taken up to this many of the gap's spans away
+    nearest_in_draws: int = 3  # few will do, for a draw is conditioned on its own earlier points too
 
 
 def condition(
-    times: Floats, values: Floats, known: Integers, targets: Integers, kinds: Integers, hurst: Floats, neighbours: int
+    times: Floats,
+    paths: Floats,
+    known: Integers,
+    targets: Integers,
+    classes: Integers,
+    hurst: Floats,
+    neighbourhood: Neighbourhood,
 ) -> Floats:
-    """Write the conditional mean into the rows `targets` of `values` (time, path), given its rows `known`.
+    """Write the conditional mean into the rows `targets` of `paths` (time, path), given its rows `known`.
 
-    Rows are in rising order. The gap around `targets[i]` has the exponent `hurst[kinds[i]]`. Returns the targets'
+    Rows are in rising order. The gap around `targets[i]` has the exponent `hurst[classes[i]]`. Returns the targets'
     variances, for a motion whose mean squared increment over a lag h is h^2H.
     """
-    nearest = min(neighbours, len(known))
-    ranks = _ranks(nearest)
-    powers = np.zeros((len(hurst), int(min(times[-1] - times[0] + 1, _REMEMBERED))))
     variance = np.empty(len(targets))
-    if len(targets):
-        passed = max(int(np.searchsorted(known, targets[0]) - ranks[-1]) - 1, 0)
-        _condition(times, values, known[passed:], targets, kinds, 2 * hurst, ranks, nearest, powers, variance)
+    if not len(targets):
+        return variance
+
+    nearest = min(neighbourhood.nearest, len(known))
+    ranks = _ranks(nearest, neighbourhood.farther, neighbourhood.thinning)
+    first_needed = max(int(np.searchsorted(known, targets[0]) - ranks[-1]) - 1, 0)
+    lag_count = int(min(times[-1] - times[0] + 1, TABULATED_LAGS))
+    powers = np.zeros((len(hurst), lag_count))
+    _condition(
+        times,
+        paths,
+        known[first_needed:],
+        targets,
+        classes,
+        2 * hurst,
+        ranks,
+        nearest,
+        neighbourhood.reach,
+        powers,
+        variance,
+    )
     return variance
 
 
+def random_bridges(
+    times: Floats,
+    missing: Mask,
+    classes: Integers,
+    hurst: Floats,
+    neighbourhood: Neighbourhood,
+    count: int,
+    rng: np.random.Generator,
+) -> Floats:
+    """Bridges of unit amplitude that are zero wherever nothing is missing, as `(time, count)`.
+
+    Row i has the exponent `hurst[classes[i]]`. The middle of each gap is drawn given the points around it, which leaves
+    two gaps of half the length. Adjacent gaps take turns, so that each sees what was drawn in the other.
+    """
+    neighbourhood = neighbourhood._replace(nearest=neighbourhood.nearest_in_draws)
+    paths = np.zeros((len(times), count))
+    known = ~missing
+    while not known.all():
+        starts, stops = runs(~known)
+        middles = (starts + stops) // 2
+        for targets in (middles[::2].copy(), middles[1::2].copy()):
+            variance = condition(times, paths, np.flatnonzero(known), targets, classes[targets], hurst, neighbourhood)
+            paths[targets] += np.sqrt(variance)[:, None] * rng.standard_normal((len(targets), count))
+            known[targets] = True
+    return paths
+
+
 @cache
-def _ranks(nearest: int) -> Integers:
+def _ranks(nearest: int, farther: int, thinning: float) -> Integers:
     """How many observations lie between a gap and each one that it may be conditioned on."""
-    farther = np.ceil((nearest - 0.5) * _THINNING ** np.arange(1, _FAR + 1)).astype(np.intp)
-    return np.union1d(np.arange(nearest), farther)
+    farther_ranks = np.ceil((nearest - 0.5) * thinning ** np.arange(1, farther + 1))
+    return np.union1d(np.arange(nearest), farther_ranks.astype(np.intp))
 
 
 @kernel
 def _condition(
     times: Floats,
-    values: Floats,
+    paths: Floats,
     known: Integers,
     targets: Integers,
-    kinds: Integers,
+    classes: Integers,
     exponents: Floats,
     ranks: Integers,
     nearest: int,
+    reach: float,
     powers: Floats,
     variance: Floats,
 ) -> None:
@@ -62,65 +121,82 @@ def _condition(
     calls in these short loops double the time.
     """
     size = 2 * len(ranks) + 1
-    rows, factor, surprises = np.empty(size, np.intp), np.empty((size, size)), np.empty((values.shape[1], size))
-    own, precision, scaled = np.empty(size), np.empty(size), np.empty(size)
-    after = count = kind = 0
+    rows = np.empty(size, np.intp)  # the known points, and then the target
+    factor = np.empty((size, size))  # L
+    precision = np.empty(size)  # 1 / D
+    innovations = np.empty((paths.shape[1], size))  # each known point, less its prediction
+    prior_variance = np.empty(size)  # of each point's increment
+    work = np.empty(size)  # for one point: the power of its lag to each earlier one, and then its row of L D
+    after = count = gap_class = 0
     for index in range(len(targets)):
         new_gap = index == 0
         while after < len(known) and known[after] < targets[index]:
             after += 1
             new_gap = True
         if new_gap:
-            kind = kinds[index]
-            count = _choose(times, known, after, times[targets[-1 if after else 0]], ranks, nearest, rows)
+            gap_class = classes[index]
+            open_end = times[targets[-1 if after else 0]]
+            count = _choose_rows(times, known, after, open_end, ranks, nearest, reach, rows)
         rows[count] = targets[index]
+
+        # A gap's known points are factorised once, and only the target's row is new after that.
         for i in range(1 if new_gap else count, count + 1):
             for j in range(i):
                 lag = abs(times[rows[i]] - times[rows[j]])
                 whole = np.uintp(lag)
                 if whole != lag or lag >= powers.shape[1]:
-                    scaled[j] = lag ** exponents[kind]
+                    work[j] = lag ** exponents[gap_class]
                     continue
-                if powers[kind, whole] == 0:
-                    powers[kind, whole] = lag ** exponents[kind]
-                scaled[j] = powers[kind, whole]
-            left = own[i] = scaled[0]
+                if powers[gap_class, whole] == 0:
+                    powers[gap_class, whole] = lag ** exponents[gap_class]
+                work[j] = powers[gap_class, whole]
+
+            unexplained = prior_variance[i] = work[0]
             for j in range(1, i):
-                covariance = (own[i] + own[j] - scaled[j]) / 2
+                covariance = (prior_variance[i] + prior_variance[j] - work[j]) / 2
                 for k in range(np.uintp(1), np.uintp(j)):  # unsigned, which spares a test for negative indices
-                    covariance -= factor[j, k] * scaled[k]
-                scaled[j] = covariance
+                    covariance -= factor[j, k] * work[k]
+                work[j] = covariance
                 factor[i, j] = covariance * precision[j]
-                left -= covariance * factor[i, j]
-            precision[i] = 1 / left if left > 1e-13 * own[i] else 0.0  # a point that adds nothing is left out
-            variance[index] = max(left, 0.0)
-            for path in range(values.shape[1]):
-                predicted = values[rows[0], path]
+                unexplained -= covariance * factor[i, j]
+            precision[i] = 1 / unexplained if unexplained > ROUNDING * prior_variance[i] else 0.0
+            variance[index] = max(unexplained, 0.0)
+
+            for path in range(paths.shape[1]):
+                predicted = paths[rows[0], path]
                 for k in range(np.uintp(1), np.uintp(i)):
-                    predicted += factor[i, k] * surprises[path, k]
+                    predicted += factor[i, k] * innovations[path, k]
                 if i < count:
-                    surprises[path, i] = values[rows[i], path] - predicted
+                    innovations[path, i] = paths[rows[i], path] - predicted
                 else:
-                    values[rows[i], path] = predicted
+                    paths[rows[i], path] = predicted
 
 
 @kernel
-def _choose(
-    times: Floats, known: Integers, after: int, end: float, ranks: Integers, nearest: int, rows: Integers
+def _choose_rows(
+    times: Floats,
+    known: Integers,
+    after: int,
+    open_end: float,
+    ranks: Integers,
+    nearest: int,
+    reach: float,
+    rows: Integers,
 ) -> int:
-    """Put the rows to condition on in `rows`, nearest first, and count them. An open gap runs as far as `end`."""
-    start = times[known[after - 1]] if after > 0 else end
-    stop = times[known[after]] if after < len(known) else end
-    reach = _REACH * (stop - start)
+    """Put the rows to condition on in `rows`, nearest first, and count them. `known[after]` follows the gap."""
+    start = times[known[after - 1]] if after > 0 else open_end
+    stop = times[known[after]] if after < len(known) else open_end
+    farthest = reach * (stop - start)
     count = 0
     for rank in ranks:
-        before = count
-        if rank < after and (rank < nearest or start - times[known[after - 1 - rank]] <= reach):
-            rows[count] = known[after - 1 - rank]
+        count_before = count
+        earlier, later = after - 1 - rank, after + rank
+        if earlier >= 0 and (rank < nearest or start - times[known[earlier]] <= farthest):
+            rows[count] = known[earlier]
             count += 1
-        if after + rank < len(known) and (rank < nearest or times[known[after + rank]] - stop <= reach):
-            rows[count] = known[after + rank]
+        if later < len(known) and (rank < nearest or times[known[later]] - stop <= farthest):
+            rows[count] = known[later]
             count += 1
-        if count == before:
+        if count == count_before:
             break
     return count
