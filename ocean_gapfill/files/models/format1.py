@@ -51,18 +51,43 @@ _TAGS = {
     "Windows": "lag_windows",
 }
 
+_PHASPASTO_TUNING = {
+    "full_population": 1000,
+    "short_observations": 250,
+    "short_missing": 5000,
+    "least_population": 100,
+    "spare_share": 0.2,
+    "tolerance": 1e-7,
+    "hurst_levels": 16,
+    "hurst_leeway": 0.1,
+    "context_rows": 8,
+}
+
 # By tag: the fields that format 1 lacks, each with the value that gives the behaviour of version 0.1.0.
 _ADDED: dict[str, dict[str, Any]] = {
     "constraints": {"totals": (), "profiles": (), "stabilities": (), "weighs_errors": False},
     "vector_tie": {"misfit": 0.0},
     "density_tie": {"pressure": None, "compression": 0.0, "persistence": 0.0, "spreads": (0.3, 10.0)},
+    "matern": {"neighbours": 12},
+    "neighbours": {"most_correlation": 0.9999},
+    "phaspasto": {"tuning": Tagged("phaspasto_tuning", _PHASPASTO_TUNING)},
+    "roughness": {"class_scale": 0.7},
     "model": {"norms": ()},
     "series": {"exogenous": False, "depth": None, "instrument": "", "running_total": False, "station": ""},
 }
 
+
+def _series_bridge(old: dict[str, Any]) -> Tagged:
+    nearest = old.pop("neighbours")
+    neighbourhood = {"nearest": nearest, "farther": 16, "thinning": 1.5, "reach": 2.0, "nearest_in_draws": 3}
+    return Tagged("series_bridge", old | {"neighbourhood": Tagged("neighbourhood", neighbourhood)})
+
+
 # By tag: for a change that takes more than a new field, a function from the old fields to today's node. The nodes
 # among those fields are converted already.
-_RESHAPED: dict[str, Callable[[dict[str, Any]], Any]] = {}
+_RESHAPED: dict[str, Callable[[dict[str, Any]], Any]] = {
+    "series_bridge": _series_bridge,
+}
 
 
 def read_tree(variables: Mapping[str, np.ndarray]) -> Any:
