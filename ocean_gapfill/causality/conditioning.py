@@ -8,7 +8,7 @@ where no row is complete. Nothing here sees the response, and so it cannot make 
 import numpy as np
 
 from ocean_gapfill.core.kernel import kernel
-from ocean_gapfill.core.panel import Floats
+from ocean_gapfill.core.panel import Floats, Integers
 
 MODELLED_TOGETHER = 24  # columns; the cost of a row is the cube of those that it lacks
 _MOST_ROUNDS = 60
@@ -66,13 +66,15 @@ def _fit_and_condition(values: Floats, pairwise: Floats) -> tuple[Floats, Floats
     """Expectation-maximisation of the mean and covariance, from the pairwise correlations."""
     rows, size = values.shape
     mean, variance = values.copy(), np.zeros_like(values)
-    is_incomplete = np.isnan(values).any(axis=1)
-    if not is_incomplete.any():
+    is_complete = np.isfinite(values).all(axis=1)
+    if is_complete.all():
         return mean, variance
     # Complete rows are the same in every round, so their sums are taken once.
-    complete, incomplete = values[~is_incomplete], np.ascontiguousarray(values[is_incomplete])
+    complete = values[is_complete]
     complete_sum, complete_products = complete.sum(axis=0), complete.T @ complete
-    anomaly, spread = np.empty_like(incomplete), np.zeros_like(incomplete)
+    order, starts = _by_pattern(values, np.flatnonzero(~is_complete))
+    incomplete = np.ascontiguousarray(values[order])
+    expected, spread = incomplete.copy(), np.zeros((len(starts) - 1, size))
     # Pairs come from different rows, so their small eigenvalues are noise. EM soon lowers a variance that is too
     # large, but hardly raises one that is too small: start above that noise.
     scales, axes = np.linalg.eigh(pairwise)
@@ -82,65 +84,83 @@ def _fit_and_condition(values: Floats, pairwise: Floats) -> tuple[Floats, Floats
     for _ in range(_MOST_ROUNDS):
         precision = np.linalg.inv(covariance + ridge)
         unexplained = np.zeros((size, size))
-        _condition(incomplete, centre, precision, anomaly, spread, unexplained)
-        expected = anomaly + centre
-        centre = (complete_sum + expected.sum(axis=0)) / rows
+        _condition(incomplete, starts, centre, precision, expected, spread, unexplained)
+        centre = (complete_sum + np.ones(len(order)) @ expected) / rows
         covariance = (complete_products + expected.T @ expected + unexplained) / rows - np.outer(centre, centre)
         change = precision @ (covariance + ridge) - np.eye(size)
         if np.sum(change * change.T) < _SETTLED**2 * size**2 / rows:
             break
-    mean[is_incomplete], variance[is_incomplete] = expected, spread
+    mean[order], variance[order] = expected, spread.repeat(np.diff(starts), axis=0)
     return mean, variance
+
+
+def _by_pattern(values: Floats, rows: Integers) -> tuple[Integers, Integers]:
+    """The rows sorted by which cells they lack, and where each pattern starts, with their number at the end."""
+    bits = np.ascontiguousarray(np.packbits(np.isnan(values[rows]), axis=1))
+    _, pattern, counts = np.unique(bits.view(f"V{bits.shape[1]}").ravel(), return_inverse=True, return_counts=True)
+    return rows[np.argsort(pattern, kind="stable")], np.r_[0, np.cumsum(counts)]
 
 
 @kernel
 def _condition(
-    values: Floats, centre: Floats, precision: Floats, anomaly: Floats, variance: Floats, unexplained: Floats
+    values: Floats,
+    starts: Integers,
+    centre: Floats,
+    precision: Floats,
+    expected: Floats,
+    variance: Floats,
+    unexplained: Floats,
 ) -> None:
-    """Write each cell's conditional mean less the centre, and its variance; add up the rows' covariances."""
-    rows, size = values.shape
-    missing, block, pull = np.zeros(size, np.intp), np.zeros((size, size)), np.zeros(size)
-    previous = -1
-    for row in range(rows):
-        count, same = 0, True
-        for i in range(size):
-            anomaly[row, i] = values[row, i] - centre[i]
-            if np.isnan(values[row, i]):
-                anomaly[row, i] = 0.0
-                same = same and missing[count] == i
-                missing[count] = i
-                count += 1
-        if not (same and count == previous):  # within an outage, the last row's inverse serves
-            _invert_block(precision, missing, count, block)
-        previous = count
-        for a in range(count):
-            total = 0.0
-            for i in range(size):
-                total += precision[missing[a], i] * anomaly[row, i]
-            pull[a] = total
-        for a in range(count):
-            total = 0.0
-            for b in range(count):
-                total += block[a, b] * pull[b]
-                unexplained[missing[a], missing[b]] += block[a, b]
-            anomaly[row, missing[a]] = -total
-            variance[row, missing[a]] = block[a, a]
+    """Write the missing cells' conditional means, and each pattern's variances; add up the rows' covariances.
+
+    With precision P, the cells m that are missing have covariance P_mm⁻¹ and mean μ_m − P_mm⁻¹ P_mo (x_o − μ_o).
+    """
+    for pattern in range(len(starts) - 1):
+        first, stop = starts[pattern], starts[pattern + 1]
+        missing, observed = np.flatnonzero(np.isnan(values[first])), np.flatnonzero(~np.isnan(values[first]))
+        covariance, coupling = _inverse(_block(precision, missing, missing)), _block(precision, observed, missing)
+        for a in range(len(missing)):
+            variance[pattern, missing[a]] = covariance[a, a]
+            for b in range(len(missing)):
+                unexplained[missing[a], missing[b]] += (stop - first) * covariance[a, b]
+        pull, shift = np.empty(len(missing)), np.empty(len(missing))
+        for row in range(first, stop):
+            pull[:], shift[:] = 0.0, 0.0
+            for i in range(len(observed)):
+                anomaly = values[row, observed[i]] - centre[observed[i]]
+                for a in range(len(missing)):
+                    pull[a] += coupling[i, a] * anomaly
+            for b in range(len(missing)):
+                weight = pull[b]
+                for a in range(len(missing)):
+                    shift[a] += covariance[b, a] * weight
+            for a in range(len(missing)):
+                expected[row, missing[a]] = centre[missing[a]] - shift[a]
 
 
 @kernel
-def _invert_block(matrix: Floats, chosen: np.ndarray, count: int, inverse: Floats) -> None:
-    """Gauss-Jordan elimination of the first `count` chosen rows and columns of a positive definite matrix."""
-    for a in range(count):
-        for b in range(count):
-            inverse[a, b] = matrix[chosen[a], chosen[b]]
-    for pivot in range(count):
-        scale = 1.0 / inverse[pivot, pivot]
-        inverse[pivot, pivot] = 1.0
-        for b in range(count):
-            inverse[pivot, b] *= scale
-        for a in range(count):
+def _block(matrix: Floats, rows: Integers, columns: Integers) -> Floats:
+    block = np.empty((len(rows), len(columns)))
+    for a in range(len(rows)):
+        for b in range(len(columns)):
+            block[a, b] = matrix[rows[a], columns[b]]
+    return block
+
+
+@kernel
+def _inverse(matrix: Floats) -> Floats:
+    """Of a positive definite matrix, in its place, by Gauss-Jordan elimination."""
+    size = len(matrix)
+    pivot_row = np.empty(size)  # a copy, so that the compiler may vectorise the loop that reads it
+    for pivot in range(size):
+        scale = 1.0 / matrix[pivot, pivot]
+        matrix[pivot, pivot] = 1.0
+        for b in range(size):
+            pivot_row[b] = matrix[pivot, b] = matrix[pivot, b] * scale
+        for a in range(size):
             if a != pivot:
-                factor = inverse[a, pivot]
-                inverse[a, pivot] = 0.0
-                for b in range(count):
-                    inverse[a, b] -= factor * inverse[pivot, b]
+                factor = matrix[a, pivot]
+                matrix[a, pivot] = 0.0
+                for b in range(size):
+                    matrix[a, b] -= factor * pivot_row[b]
+    return matrix

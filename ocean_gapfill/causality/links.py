@@ -7,8 +7,8 @@ the covariance C of the target's latest value with each regressor, and the mean 
     strength  v / (v + n q), where v is the variance over n steps of what j's past adds to the others' forecast
 
 That is Liang's flow in the system whose state holds the delayed values; with the latest values alone it is `flow`'s.
-A source is tested twice: its latest value alone, as Liang does, and all its lags together, by an F test along the
-combination of them that the fit found.
+A source is tested by all its lags together (an F test along the combination of them that the fit found), by its latest
+value alone, as Liang does, and by the clearest delay that the search found for this target.
 """
 
 from collections.abc import Iterator
@@ -112,8 +112,11 @@ class _Design:
         values = values[:-step]
         self.observed = np.isfinite(values)
         self.longest = max(min(max_delay, len(values) // _ROWS_A_LAG), 1)
-        self.selected = select_lags(values, np.where(columns.is_target, self.change, np.nan), self.longest)
-        self.column, self.lag = _terms(self.selected, columns.series)
+        selected = select_lags(values, np.where(columns.is_target, self.change, np.nan), self.longest)
+        self._delays: dict[tuple[int, int], list[int]] = {}  # by source series and target column, the clearest first
+        for each in selected:
+            self._delays.setdefault((columns.series[each.source], each.target), []).append(each.lag)
+        self.column, self.lag = _terms(selected, columns.series)
         self.series = columns.series[self.column]
         together = _MOST_TERMS if len(self.lag) <= _MOST_TERMS else _TERMS_TOGETHER
         self.level, self.doubt = expectations(np.ascontiguousarray(lagged(values, self.column, self.lag)), together)
@@ -138,7 +141,6 @@ class _Design:
             effect = source.effects[0]
             main, slope = int(abs(effect.t_statistic).argmax()), fit.slope[effect.terms]
             flow = float(effect.coefficient @ slope)
-            choices = source.rivals * self._lags_tried(source.series, target), source.rivals
             yield Link(
                 source=source.series,
                 target=int(self.columns.series[target]),
@@ -149,7 +151,7 @@ class _Design:
                 normalized_flow=float(flow / (budget + abs(flow) - abs(flows[effect.terms].sum()))),
                 standard_error=float(np.sqrt(slope @ effect.covariance @ slope)),
                 count=int(count[self.columns.series == source.series].min()),
-                evidence=[next(evidence)._replace(choices=each) for each in choices[: len(source.effects)]],
+                evidence=[next(evidence)._replace(choices=each) for each in source.choices],
             )
 
     def _held(self, target: int, rows: Integers, usable: Mask) -> Integers:
@@ -169,7 +171,7 @@ class _Design:
         Series of one group must not hide each other. So the one that tells most by itself is tested without the
         rest of its group, and those for what they add.
         """
-        series, group = self.series[terms], self.columns.group[self.column[terms]]
+        series, lag, group = self.series[terms], self.lag[terms], self.columns.group[self.column[terms]]
         for each in np.unique(group[group != self.columns.group[target]]):
             members = np.unique(series[group == each]).tolist()
             alone = {member: fit.effect(series == member, group == each) for member in members}
@@ -177,17 +179,15 @@ class _Design:
             for member in members:
                 own = series == member
                 not_held = group == each if member == leader else own
-                effects = [alone[member] if member == leader else fit.effect(own, own)]
-                if 0 < (latest := own & (self.lag[terms] == 1)).sum() < own.sum():
-                    effects.append(fit.effect(latest, not_held))
-                yield _Source(member, effects, len(members))
-
-    def _lags_tried(self, source: int, target: int) -> float:
-        """If a lag was selected for this very link, one over its prior probability, which goes as 1 / lag."""
-        lags = [
-            each.lag for each in self.selected if (self.columns.series[each.source], each.target) == (source, target)
-        ]
-        return float(lags[0] * np.sum(1 / np.arange(1, self.longest + 1))) if lags else 1.0
+                tests = [(alone[member] if member == leader else fit.effect(own, own), len(members))]
+                if 0 < (latest := own & (lag == 1)).sum() < own.sum():
+                    tests.append((fit.effect(latest, not_held), len(members)))
+                if found := [delay for delay in self._delays.get((member, target), ()) if delay in lag[own]]:
+                    # The search tried every lag, each with a prior probability that goes as 1 / lag.
+                    tried = len(members) * found[0] * np.sum(1 / np.arange(1, self.longest + 1))
+                    tests[0] = tests[0][0], tried
+                    tests.append((fit.effect(own & (lag == found[0]), not_held), tried))
+                yield _Source(member, *zip(*tests, strict=True))
 
 
 def _terms(selected: list[Selected], series: Integers) -> tuple[Integers, Integers]:
@@ -216,8 +216,8 @@ class _Effect(NamedTuple):
 
 class _Source(NamedTuple):
     series: int
-    effects: list[_Effect]  # of all its lags and, if it has longer ones, of its latest value alone
-    rivals: int  # the series of its group
+    effects: tuple[_Effect, ...]  # that are tested; the first is of all its lags
+    choices: tuple[float, ...]  # for each, as in `Evidence`
 
 
 class _Fit:
