@@ -7,6 +7,7 @@ from .cf.settings import Settings as Settings
 from .core.errors import InputError as InputError
 from .cross_validation import cross_validate as cross_validate
 from .cross_validation import worth_filling as worth_filling
+from .description import describe as describe
 from .embedding import delay_curve as delay_curve
 from .embedding import embed as embed
 from .embedding import embedding_dimension as embedding_dimension

@@ -16,9 +16,9 @@ ROWS = 1200
 GAP = outages(ROWS, 8, 0.2)
 TRUTH = record(a=red_noise(ROWS), b=red_noise(ROWS) + 0.5 * red_noise(ROWS, seed=1))
 GAPPY = without(TRUTH, a=GAP, b=outages(ROWS, 2, 0.2, seed=1))
-tables = arrays(
-    float, st.tuples(st.integers(2, 40), st.integers(1, 3)), elements=st.floats(-1e6, 1e6, width=32) | st.just(np.nan)
-)
+# The fraction keeps them from being read as switches, or as codes for missing such as -999.
+readings = st.floats(-1e6, 1e6, width=32).map(lambda value: value + 0.0123)
+tables = arrays(float, st.tuples(st.integers(2, 40), st.integers(1, 3)), elements=readings | st.just(np.nan))
 
 
 def assert_sound(ds, filled):

@@ -8,9 +8,11 @@ import xarray as xr
 from ocean_gapfill.cf.fill_flags import FillFlag
 from ocean_gapfill.cf.providers import CF_UNITS, NON_CF_NAMES
 from ocean_gapfill.cf.quantities import has_fitting_name, valid_range
-from ocean_gapfill.cf.roles import COMPANIONS, REJECTED_TITLE, text
+from ocean_gapfill.cf.roles import COMPANIONS, original_attributes, text
+from ocean_gapfill.cf.units import convert
 
 SAMPLE = "sample"
+_CLOCKWISE = "The band runs clockwise from lower to upper."
 
 
 class Parts(NamedTuple):
@@ -26,13 +28,17 @@ class Parts(NamedTuple):
 
 
 def with_companions(
-    name: str, given: xr.Variable, parts: Parts, level: float, circular: bool
+    name: str, given: xr.Variable, parts: Parts, level: float, full_circle: float | None
 ) -> dict[str, xr.Variable]:
+    """`full_circle` is a whole turn in the variable's units, or None if it is no direction."""
+
     def companion(values: np.ndarray, title: str, **attrs: Any) -> xr.Variable:
         dims = (SAMPLE, *given.dims)[-values.ndim :]
         return xr.Variable(dims, values, {"long_name": f"{title} {name}", **_units(given), **attrs})
 
-    band = {"level": level} | ({"comment": "The band runs clockwise from lower to upper."} if circular else {})
+    band: dict[str, Any] = {"level": level}
+    if full_circle:
+        band |= {"comment": _CLOCKWISE, "full_circle": full_circle}
     standard = text(given, "standard_name")
     is_cf = standard and " " not in standard and standard not in NON_CF_NAMES and has_fitting_name(given)
     error_name = {"standard_name": f"{standard} standard_error"} if is_cf else {}
@@ -56,8 +62,18 @@ def with_companions(
     return {name: xr.Variable(given.dims, parts.value, attrs, kept), **beside}
 
 
+def with_full_circle(ds: xr.Dataset, name: str) -> xr.Dataset:
+    """A result of version 0.1.0 marks a direction's band by its comment alone. Give it today's attribute."""
+    ends = [end for end in (f"{name}_lower", f"{name}_upper") if end in ds.variables]
+    old = [
+        end for end in ends if text(ds.variables[end], "comment") == _CLOCKWISE and "full_circle" not in ds[end].attrs
+    ]
+    full_circle = convert(360.0, "degree", text(ds.variables[name], "units"))
+    return ds.assign({end: ds[end].assign_attrs(full_circle=full_circle) for end in old}) if old else ds
+
+
 def original_of(name: str, given: xr.Variable, values: np.ndarray) -> xr.Variable:
-    return xr.Variable(given.dims, values, {"long_name": f"{REJECTED_TITLE} {name}", **_units(given)})
+    return xr.Variable(given.dims, values, original_attributes(name) | _units(given))
 
 
 def _units(given: xr.Variable) -> dict[str, str]:

@@ -8,16 +8,21 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ocean_gapfill.cf import evidence
 from ocean_gapfill.cf.axes import is_named_time, time_axes
 from ocean_gapfill.cf.companions import original_of
+from ocean_gapfill.cf.conventions import KnownColumn, known_columns, with_conventions
+from ocean_gapfill.cf.inputs import from_pandas
 from ocean_gapfill.cf.limits import check_grid, check_series
+from ocean_gapfill.cf.profiles import with_profiles_unpacked
 from ocean_gapfill.cf.providers import HUGE, MISSING_ATTRIBUTES
 from ocean_gapfill.cf.quality import set_aside
 from ocean_gapfill.cf.quantities import numbers_in, valid_range
 from ocean_gapfill.cf.roles import COMPANIONS, companions_of, measurements
-from ocean_gapfill.cf.rows import renamed
+from ocean_gapfill.cf.rows import rebuilt, renamed
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.stamps import decode_times
+from ocean_gapfill.cf.zones import in_utc
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Mask
 
@@ -28,25 +33,32 @@ _UNWRITTEN = {"int16": -32767, "int32": -2147483647, "uint16": 65535, "uint32": 
 
 
 def decode(data: xr.Dataset | xr.DataArray, settings: Settings) -> xr.Dataset:
-    """Values outside a valid range move to `X_original`. Decoding twice changes nothing."""
+    """Codes for missing, and values outside a valid range, move to `X_original`. Decoding twice changes nothing."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", xr.SerializationWarning)
         ds = _with_dates(_unpacked(_as_dataset(data)))
+        ds = with_conventions(in_utc(with_profiles_unpacked(ds), settings), settings)
         names = _checked_measurements(ds, settings)
         ds = _with_room_for_companions(ds.compute(), names)
+        measured, known = measurements(ds, names.values(), settings), known_columns(ds)
         changed: dict[Hashable, xr.Variable] = {}
-        for name in measurements(ds, names.values(), settings):
-            changed |= _masked(ds, name)
-    return ds.assign(changed) if changed else ds
+        for name, variable in ds.variables.items():
+            if name in measured:
+                changed |= _masked(ds, str(name), known.get(str(name)), settings)
+            elif variable.dtype.kind in "fiu" and _is_packed(variable) and not set(VALID).isdisjoint(variable.attrs):
+                # What is only carried along keeps its values, but its range must still describe them.
+                changed[name] = _with_unpacked_range(variable)
+    return rebuilt(ds, changed) if changed else ds
 
 
 def _as_dataset(data: xr.Dataset | xr.DataArray) -> xr.Dataset:
+    data = from_pandas(data)
     if isinstance(data, xr.DataArray):
         data = data.to_dataset(name="value" if data.name is None or data.name in data.coords else data.name)
     if not isinstance(data, xr.Dataset):
         raise InputError(
-            f"The record is a {type(data).__name__}, not an xarray Dataset or DataArray. "
-            "Read a file with open_record(path), or convert a table with to_xarray()."
+            f"The record is a {type(data).__name__}, not an xarray Dataset or DataArray, nor a pandas DataFrame. "
+            "Read a file with open_record(path)."
         )
     if stacked := [dim for dim in data.dims if isinstance(data.indexes.get(dim), pd.MultiIndex)]:
         data = data.reset_index(stacked)
@@ -142,27 +154,57 @@ def _with_room_for_companions(ds: xr.Dataset, names: dict[str, str]) -> xr.Datas
     return renamed(ds, {name: f"{name}_given" for name in taken if name not in ours})
 
 
-def _masked(ds: xr.Dataset, name: str) -> dict[Hashable, xr.Variable]:
-    """The variable if it has to change, and its rejected values if it has any."""
-    variable = ds.variables[name]
-    values, unwritten = variable.values, _unwritten(variable, ds.attrs)
-    if not unwritten.any() and not any(key in variable.attrs or key in variable.encoding for key in VALID + _PACKING):
-        return {}
-    lower, upper, attrs = _unpacked_range(variable)
-    invalid = ((values < lower) | (values > upper)) & ~unwritten
-    if invalid.any() and not ((values >= lower) & (values <= upper)).any() and np.unique(values[invalid]).size > 2:
+def _masked(ds: xr.Dataset, name: str, known: KnownColumn | None, settings: Settings) -> dict[Hashable, xr.Variable]:
+    """The variable if it has to change, and the values taken out of it that the file does not itself call missing."""
+    variable = _with_unpacked_range(ds.variables[name])
+    values, unwritten = variable.values, _unwritten(ds.variables[name], ds.attrs)
+    if known and known.is_signed and name not in settings.missing_codes:
+        unwritten |= evidence.among(values, known.column.missing)
+
+    if name in settings.missing_codes:
+        codes = list(settings.missing_codes[name])
+    elif f"{name}_fill_flag" in ds.variables:
+        codes = []  # an earlier fill has ruled on these values
+    else:
+        codes = _codes_in(values[~unwritten & ~np.isnan(values)], known)
+    coded = evidence.among(values, codes) if codes else np.zeros(values.shape, bool)
+
+    invalid = _outside_range(variable) & ~unwritten
+    nothing_valid = invalid.any() and (invalid | unwritten | np.isnan(values)).all()
+    if nothing_valid and np.unique(values[invalid]).size > 2:
         # A range that a live sensor never meets belongs to other units, or to a packing that was lost on the way.
-        invalid, attrs = np.zeros_like(invalid), {key: value for key, value in attrs.items() if key not in VALID}
-    masked = xr.Variable(variable.dims, values, attrs, variable.encoding)
-    if (invalid | unwritten).any():
-        masked = masked.copy(data=np.where(invalid | unwritten, np.nan, values))
-    if masked.dtype != variable.dtype or any(key in variable.encoding for key in _PACKING):
-        masked.encoding = {}  # an estimate outside the packing would wrap round on writing
-    if not invalid.any():
-        return {name: masked}
-    earlier = set_aside(ds, name)
-    original = np.where(invalid, values, np.nan if earlier is None else earlier)
-    return {name: masked, f"{name}_original": original_of(name, masked, original)}
+        attrs = {key: value for key, value in variable.attrs.items() if key not in VALID}
+        variable, invalid = xr.Variable(variable.dims, values, attrs, variable.encoding), np.zeros_like(invalid)
+
+    rejected = (invalid | coded) & ~unwritten
+    if (rejected | unwritten).any():
+        variable = variable.copy(data=np.where(rejected | unwritten, np.nan, values))
+        if variable.dtype != values.dtype:
+            variable.encoding = {}
+    changed: dict[Hashable, xr.Variable] = {} if variable is ds.variables[name] else {name: variable}
+    if rejected.any():
+        earlier = set_aside(ds, name)
+        original = np.where(rejected, values, np.nan if earlier is None else earlier)
+        changed[f"{name}_original"] = original_of(name, variable, original)
+    return changed
+
+
+def _codes_in(values: np.ndarray, known: KnownColumn | None) -> list[float]:
+    """The codes that the values show. Where the headings are a provider's, its codes need only lie beyond the rest."""
+    likely = known.column.missing if known else ()
+    others = values[~evidence.among(values, likely)] if likely else values
+    codes = evidence.missing_codes(others)
+    if others.size < values.size:
+        readings = others[~evidence.among(others, codes)]
+        codes += [code for code in likely if (readings < code).all() or (readings > code).all()]
+    return codes
+
+
+def _outside_range(variable: xr.Variable) -> Mask:
+    typed = variable.dtype.type if variable.dtype.kind == "f" else float
+    with np.errstate(over="ignore"):
+        lower, upper = map(typed, valid_range(variable))
+    return (variable.values < lower) | (variable.values > upper)
 
 
 def _unwritten(variable: xr.Variable, file_attrs: dict) -> Mask:
@@ -180,25 +222,38 @@ def _unwritten(variable: xr.Variable, file_attrs: dict) -> Mask:
     return found
 
 
-def _unpacked_range(variable: xr.Variable) -> tuple[float, float, dict]:
-    """The valid range in the units of the values, and the attributes that say so.
+def _is_packed(variable: xr.Variable) -> bool:
+    return any(key in variable.encoding for key in (*_PACKING, "_Unsigned"))
 
-    CF gives it in packed units; one in floats, over packed integers, can only be unpacked already.
+
+def _with_unpacked_range(variable: xr.Variable) -> xr.Variable:
+    """A variable that was packed or unsigned in its file, with its valid range in the units of its values.
+
+    It forgets its packing, outside which an estimate would wrap round on writing.
     """
-    encoding, attrs = variable.encoding, dict(variable.attrs)
+    encoding = variable.encoding
+    if not _is_packed(variable):
+        return variable
+    attrs, stored = dict(variable.attrs), np.dtype(encoding.get("dtype", float))
     stated = [key for key in VALID if key in attrs]
-    lower, upper = valid_range(variable)
-    typed = variable.dtype.type if variable.dtype.kind == "f" else float
-    if not stated or not any(key in encoding for key in _PACKING):
-        with np.errstate(over="ignore"):
-            return typed(lower), typed(upper), attrs
+    if str(encoding.get("_Unsigned")).lower() == "true":  # a classic file can only store 250 as the byte -6
+        signed = [key for key in stated if np.asarray(attrs[key]).dtype.kind == "i"]
+        attrs |= {key: np.asarray(attrs[key], float) % 256**stored.itemsize for key in signed}
+    unpacked = xr.Variable(variable.dims, variable.values, attrs)
+    if not stated:
+        return unpacked
+
+    # CF gives the range in packed units. One in floats, over packed integers, can only be unpacked already.
+    lower, upper = valid_range(unpacked)
     scale, offset = float(encoding.get("scale_factor", 1)), float(encoding.get("add_offset", 0))
-    in_integers = np.dtype(encoding.get("dtype", float)).kind in "iu"
-    if not (in_integers and np.asarray(attrs[stated[0]]).dtype.kind == "f"):
+    in_integers = stored.kind in "iu"
+    if not (in_integers and np.asarray(variable.attrs[stated[0]]).dtype.kind == "f"):
         lower, upper = sorted((lower * scale + offset, upper * scale + offset))
     # Unpacking rounds, so a value on the limit may come out just beyond it.
     slack = abs(scale) / 2 if in_integers else 0
-    near = variable.values[(variable.values > lower - slack) & (variable.values < upper + slack)]
-    lower, upper = near.min(initial=typed(lower)), near.max(initial=typed(upper))
+    values = variable.values if variable.dtype.kind == "f" else variable.values.astype(float)
+    near = values[(values > lower - slack) & (values < upper + slack)]
+    lower, upper = near.min(initial=values.dtype.type(lower)), near.max(initial=values.dtype.type(upper))
     limits = {"valid_range": np.array([lower, upper]), "valid_min": lower, "valid_max": upper}
-    return lower, upper, attrs | {key: limits[key] for key in stated}
+    unpacked.attrs |= {key: limits[key] for key in stated}
+    return unpacked

@@ -8,33 +8,36 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ocean_gapfill.cf.roles import is_flag, is_level, standard_name, text, words
+from ocean_gapfill.cf.roles import is_flag, is_level, standard_name, text
 from ocean_gapfill.cf.units import conversion, same_units
+from ocean_gapfill.cf.vocabulary import says, words
 from ocean_gapfill.core.panel import Floats
 
 _DEPTH_ATTRIBUTES = ("sensor_depth", "instrument_depth", "nominal_depth", "instrument_nominal_depth", "depth")
 _HEIGHT_ATTRIBUTES = ("sensor_height", "instrument_height", "height")
 _LENGTH = r"(-?\d+(?:\.\d+)?)[ _]?(m|cm|ft|dbar|met(?:er|re)s?)"
-_IN_AIR = r"(^|_)(air|wind|gust|wspd|wdir|ws|wd|rh|humidity|dew\w*|height|agl|asl)(_|$)"
+_IN_AIR = "air, wind, gust, humidity, dew point, shortwave, longwave, agl, asl"
 
 
 def depths_of(ds: xr.Dataset, name: str, dim: str) -> Floats:
     """The depth of each of a variable's columns, in the order of `as_columns`. NaN where nothing says it."""
     variable = ds.variables[name]
     across = {other: size for other, size in variable.sizes.items() if other != dim}
-    levels = [
-        _metres_down(key, level, dim)
+    levels = {
+        str(key): _metres_down(key, level, dim)
         for key, level in ds.variables.items()
         if key != name and set(level.dims) <= set(variable.dims) and is_vertical(key, level, dim)
-    ]
+    }
     # A level along one of the variable's own axes is surely its own. One for the whole file yields to its own word.
-    along_its_axes = [level for level in levels if level.ndim]
+    along_its_axes = [level for level in levels.values() if level.ndim]
     if along_its_axes:
         most_distinct = max(along_its_axes, key=lambda level: np.unique(level.values).size)
         return most_distinct.set_dims(across).values.ravel()
     depth = _stated_depth(name, variable)
     if depth is None:
-        depth = float(levels[0].values) if len(levels) == 1 and not _is_in_air(name, variable) else np.nan
+        # Of several, DEP03 is the depth of SPD03.
+        own = [level for key, level in levels.items() if len(levels) == 1 or _number(key) == _number(name) != ""]
+        depth = float(own[0].values) if len(own) == 1 and not _is_in_air(name, variable) else np.nan
     return np.full(int(np.prod(list(across.values()))), depth)
 
 
@@ -75,9 +78,13 @@ def _stated_depth(name: str, variable: xr.Variable) -> float | None:
     return None
 
 
+def _number(name: str) -> str:
+    return name[len(name.rstrip("0123456789")) :]
+
+
 def _is_in_air(name: str, variable: xr.Variable) -> bool:
     titles = (name, standard_name(name, variable), text(variable, "long_name"))
-    return any(re.search(_IN_AIR, words(title)) for title in titles)
+    return any(says(_IN_AIR, title) for title in titles)
 
 
 def _in_metres(length: Any, units: str) -> Any:

@@ -1,13 +1,27 @@
 """What is known about data providers and their conventions. It is all data: the rules that use it are elsewhere."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 
-class FlagTable(NamedTuple):
-    """A provider's quality codes, for files that do not spell out `flag_meanings`."""
+class Column(NamedTuple):
+    """What a provider's documentation says of a column, and its files do not."""
 
-    signature: str  # a pattern found in the flag's name or attributes, or in the file's
-    meanings: dict[int, str]
+    standard_name: str = ""
+    units: str = ""
+    missing: tuple[float, ...] = ()  # by column, since 99 degrees and 999 hPa are real readings
+    flag_meanings: Mapping[Any, str] = {}  # if the column is a flag
+    judges: str = ""  # the pattern of the names that the flag judges, where its own name does not say
+
+
+class Provider(NamedTuple):
+    """A provider is known by its signature, or else by its headings. All patterns are regular expressions."""
+
+    name: str
+    signature: str = ""  # found, in lower case, in the file's attributes or in a flag's name or attributes
+    headings: tuple[str, ...] = ()  # each matches the name of some column
+    columns: Mapping[str, Column] = {}  # by the pattern of their names
+    flag_meanings: Mapping[Any, str] = {}  # of any flag that does not spell out its own
 
 
 _OCEANSITES = {
@@ -42,27 +56,131 @@ PMEL_SOURCE = {
     7: "interpolated",
     8: "interpolated",
 }
+_QARTOD = {1: "pass", 2: "not_evaluated", 3: "suspect", 4: "fail", 9: "missing"}
+_IGOSS = {0: "not_checked", 1: "good", 3: "doubtful", 4: "erroneous", 5: "changed", 6: "acceptable", 9: "missing"}
+_NERRS = {
+    -5: "outside_high_sensor_range",
+    -4: "outside_low_sensor_range",
+    -3: "rejected",
+    -2: "missing",
+    -1: "missing_optional_parameter",
+    0: "passed",
+    1: "suspect",
+    2: "reserved",
+    3: "calculated",
+    4: "historical",
+    5: "corrected",
+}
+_USGS = {"A": "approved", "P": "provisional", "R": "revised", "e": "estimated", "Eqp": "equipment_malfunction"}
+_ECCC = {"E": "estimated", "M": "missing", "T": "trace", "A": "accumulated", "F": "accumulated_and_estimated"}
+
+
+def _switch(meaning: str) -> Column:
+    """A flag of CO-OPS, which is 1 where it applies to its row."""
+    return Column(flag_meanings={0: "passed", 1: meaning}, judges=".*")
+
+
+_COOPS = {
+    "I": _switch("inferred"),
+    "F": _switch("flat_tolerance_exceeded"),
+    "R": _switch("rate_of_change_exceeded"),
+    "[LTXN]": _switch("expected_limit_exceeded"),
+    "O|O_or_I.*": Column("status_flag"),  # a count of outlying samples, or else the same as I
+    "Quality": Column(flag_meanings={"p": "preliminary", "v": "verified"}, judges=".*"),
+}
+_CELSIUS, _METRES_A_SECOND = "degree_Celsius", "m s-1"
+_NDBC = {
+    # Standard meteorological data, in every generation of its header
+    "WDIR|WD|DIR": Column("wind_from_direction", "degree", (999,)),
+    "WSPD|SPD": Column("wind_speed", _METRES_A_SECOND, (99,)),
+    "GST|GSP": Column("wind_speed_of_gust", _METRES_A_SECOND, (99,)),
+    "WVHT": Column("sea_surface_wave_significant_height", "m", (99,)),
+    "DPD": Column("sea_surface_wave_period_at_variance_spectral_density_maximum", "s", (99,)),
+    "APD": Column("sea_surface_wave_mean_period", "s", (99,)),
+    "MWD": Column("sea_surface_wave_from_direction", "degree", (999, -99)),
+    "PRES|BARO?": Column("air_pressure_at_mean_sea_level", "hPa", (9999,)),
+    "ATMP": Column("air_temperature", _CELSIUS, (999, 99)),
+    "WTMP": Column("sea_surface_temperature", _CELSIUS, (999, 99)),
+    "DEWP": Column("dew_point_temperature", _CELSIUS, (999, 99)),
+    "VIS": Column("visibility_in_air", "nautical_mile", (99,)),
+    "PTDY": Column("", "hPa", (99,)),  # a change over three hours, where CF's tendency is a rate
+    "TIDE": Column("water_surface_height_above_reference_datum", "ft", (99,)),
+    # cwind and supl
+    "GDR": Column("", "degree", (999,)),
+    "[GPW]TIME": Column("", "hhmm", (9999,)),
+    # spec
+    "SwH": Column("sea_surface_swell_wave_significant_height", "m", (99,)),
+    "WWH": Column("sea_surface_wind_wave_significant_height", "m", (99,)),
+    "SwP": Column("sea_surface_swell_wave_period", "s", (99,)),
+    "WWP": Column("sea_surface_wind_wave_period", "s", (99,)),
+    # ocean
+    "OTMP": Column("sea_water_temperature", _CELSIUS, (99, 999)),
+    "COND": Column("sea_water_electrical_conductivity", "mS cm-1", (99, 999)),
+    "SAL": Column("sea_water_practical_salinity", "psu", (99, 999)),
+    "O2PPM|PH": Column(missing=(99, 999)),
+    "O2.?|CLCON|TURB|EH": Column(missing=(999, 9999)),
+    # adcp
+    r"DEP\d\d": Column("depth", "m"),
+    r"DIR\d\d": Column("sea_water_velocity_to_direction", "degree", (999,)),
+    r"SPD\d\d": Column("sea_water_speed", "cm s-1", (999,)),
+    # srad and DART
+    "SRAD1|SWRAD|LWRAD": Column("", "W m-2", (9999,)),
+    "HEIGHT": Column("sea_floor_depth_below_sea_surface", "m", (9999,)),
+    "T": Column(flag_meanings={1: "normal_15_minutes", 2: "event_1_minute", 3: "event_15_seconds"}, judges="HEIGHT"),
+}
+_NDBC_ADCP = {0: "not_evaluated", 1: "failed", 2: "questionable", 3: "passed", 4: "interpolated", 9: "missing"}
 # The first match counts, so those that borrow another's file format come before it.
-FLAG_TABLES = (
-    FlagTable(r"\bwoce\b", {2: "good", 3: "questionable", 4: "bad", 5: "missing", 9: "missing"}),
-    FlagTable(r"qartod|qc.agg|\bcdip\b", {1: "pass", 2: "not_evaluated", 3: "suspect", 4: "fail", 9: "missing"}),
-    FlagTable(r"\bpmel\b|\bgtmba\b", PMEL_QUALITY),
-    FlagTable(r"seadatanet|sdn:l20", _SEADATANET | {ord(str(code)): text for code, text in _SEADATANET.items()}),
-    FlagTable(r"\bimos\b", _OCEANSITES | {7: "not_used", 8: "not_used"}),
-    FlagTable(r"oceansites|copernicus|myocean|cmems|\bargo\b", _OCEANSITES),
+PROVIDERS = (
+    Provider("NDBC", r"\bndbc [a-z ]*text", ("WVHT|WTMP|GST|OTMP", "DPD|APD|MWD|ATMP|DEWP|GDR|SAL|WSPD"), _NDBC),
+    Provider("NDBC", "", ("water_spd", "flag1"), {"flag1": Column(flag_meanings=_NDBC_ADCP, judges=".*")}),
+    Provider("CO-OPS", "", ("Water_Level|WL|Sigma", "[ILF]"), _COOPS),
+    Provider("CO-OPS", "", ("X", "R", "N|Gust"), _COOPS),
+    # The flag speaks of the wave spectrum alone.
+    Provider(
+        "MEDS",
+        "",
+        ("Q_FLAG", "VCAR|VWH.?"),
+        {"Q_FLAG": Column(flag_meanings=_IGOSS | {7: "off_position"}, judges="V.*")},
+    ),
+    Provider("CDIP", "", (".+FlagPrimary",), {".+FlagPrimary": Column(flag_meanings=_QARTOD)}),
+    Provider("ECCC", "", ("(Dew_Point_Temp|Max_Temp|Stn_Press)_Flag",), {".+_Flag": Column(flag_meanings=_ECCC)}),
+    Provider("USGS", "", (r"X?[\d_]{6,}_cd",), {r"X?[\d_]{6,}_cd": Column(flag_meanings=_USGS)}),
+    Provider("NERRS", "", ("[Ff]_.+",), {"[Ff]_.+": Column(flag_meanings=_NERRS)}),
+    Provider("WOCE", r"\bwoce\b", flag_meanings={2: "good", 3: "questionable", 4: "bad", 5: "missing", 9: "missing"}),
+    Provider("QARTOD", r"qartod|qc.agg|\bcdip\b", flag_meanings=_QARTOD),
+    Provider("PMEL", r"\bpmel\b|\bgtmba\b", flag_meanings=PMEL_QUALITY),
+    Provider(
+        "SeaDataNet",
+        r"seadatanet|sdn:l20",
+        flag_meanings=_SEADATANET | {ord(str(code)): meaning for code, meaning in _SEADATANET.items()},
+    ),
+    Provider("IMOS", r"\bimos\b", flag_meanings=_OCEANSITES | {7: "not_used", 8: "not_used"}),
+    Provider("OceanSITES", r"oceansites|copernicus|myocean|cmems|\bargo\b", flag_meanings=_OCEANSITES),
+    Provider("IGOSS", r"\bigoss\b", flag_meanings=_IGOSS | {2: "inconsistent"}),
 )
+# Units that a provider's header gets wrong: NDBC's visibility has always been in nautical miles.
+MISSTATED_UNITS = {"nautical_mile": "mi"}
 # The file's attributes that say whose it is.
-IDENTITY_ATTRIBUTES = ("conventions", "naming_authority", "data_source", "data_type", "institution", "project")
+IDENTITY_ATTRIBUTES = ("conventions", "naming_authority", "data_source", "data_type", "institution", "project", "source")
 STATION_ATTRIBUTES = ("platform_code", "station", "station_id", "site_code", "wmo_platform_code")
 CREDIT_ATTRIBUTES = r"acknowledg|citation|licen[cs]e|institution|history"
 
 # Patterns for the words of a flag's meaning.
 _AFFIRMED = r"(?<![a-z])(?<!not_)(?<!no_)"
 REJECTED_MEANINGS = _AFFIRMED + (
-    r"(bad|fail|suspect|suspicious|questionable|doubtful|dubious|missing|invalid|erroneous|wrong|rejected|not_good"
-    r"|unusable|do_not_use|out_of_range|non_?functional|malfunction|stuck|spike(_detected)?$)"
+    r"(bad|fail|suspect|suspicious|questionable|doubtful|dubious|improbable|impossible|poor|missing|null|invalid"
+    r"|erroneous|error(?!s?_correct)|incorrect|wrong|reject|discard|unusable|unreliable|unacceptable|do_not_use|fault"
+    r"|not_(good|valid|usable|ok|deployed|in_water|pass)|out_of_(\w+_)?(range|bounds|limits?|water|service)|on_deck"
+    r"|(outside|beyond)_(\w+_)?(range|bounds|limits?)|(above|below|over|under|than)_(the_)?(valid_)?(max|min|upper|lower)"
+    r"|exceeded|non_?functional|malfunction|broken|corrupt|(bio)?fouled|stuck|flat_?line$|spike(_detected)?$)"
 )
-INTERPOLATED_MEANINGS = _AFFIRMED + r"((inter|extra)polated|estimated|gap_?filled)"
+INTERPOLATED_MEANINGS = _AFFIRMED + r"((inter|extra)polat|estimated|inferred|(gap_?)?filled)"
+# These plainly leave a value usable. A meaning that is in none of the three is kept too, but is named to the user.
+ACCEPTED_MEANINGS = (
+    r"(?<![a-z])(good|pass|ok|valid|accept|approved|verified|correct|fair|normal|event|nominal|standard|default"
+    r"|quality|highest|lower|changed|adjusted|revised|calculated|derived|calibrated|historical|trace|detection"
+    r"|provisional|preliminary|real_?time|delayed|mixed|unknown|unchecked|unspecified|none|no_|not_)"
+)
 # Where a flag sums up several tests, the others only give its reasons.
 SUMMARY_FLAGS = r"aggregate|qc_agg|primary|rollup"
 UNCERTAINTY_ATTRIBUTES = ("uncertainty", "sensor_uncertainty", "standard_uncertainty", "accuracy", "sensor_accuracy")

@@ -1,27 +1,31 @@
-"""The providers' quality flags, read by their meanings and never by their numbers alone."""
+"""The providers' quality flags: which variables each one judges, and what it makes of their values."""
 
+import logging
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from ocean_gapfill.cf import providers
+from ocean_gapfill.cf import evidence, providers
+from ocean_gapfill.cf.conventions import codes_in, known_columns, spelled
 from ocean_gapfill.cf.fill_flags import ESTIMATED
-from ocean_gapfill.cf.quantities import numbers_in, valid_range
-from ocean_gapfill.cf.roles import companions_of, epic_code, is_flag, text, words
+from ocean_gapfill.cf.legends import Code, as_code, read_legend
+from ocean_gapfill.cf.roles import companions_of, epic_code, is_flag, text
 from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.cf.vocabulary import terms, words
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Mask
 
 States = NDArray[np.int8]
-Code = int | str  # a flag may be a letter or a word
-_FLAG_NAME = r"(seadatanet_)?(qc|qf|qv|qa|q|qartod|flags?|quality)(_\w+)?"
+_SUFFIXES = r"(seadatanet_)?(qc|qf|qv|qa|q|qartod|flags?|quality|cd)(_\w+)?"
+_PREFIXES = r"qc|q|f|flag|quality"
+# The words of a flag's name that say nothing of what it judges.
+_FLAG_TERMS = frozenset({"flag", "quality", "q", "control", "code", "data", "primary", "secondary", "overall", "row"})
 
 
 class State(IntEnum):
@@ -30,7 +34,7 @@ class State(IntEnum):
     GOOD = 0
     BORROWED = 1  # interpolated by the provider: kept as given, and never learned from
     REJECTED = 2
-    EMPTY = 3  # or an estimate of an earlier fill
+    EMPTY = 3  # or an estimate of an earlier fill, or a code for missing
 
 
 @dataclass(frozen=True)
@@ -38,37 +42,58 @@ class Flag:
     name: str
     variable: xr.Variable
     meanings: Mapping[Any, str]  # by code; empty where they are unknown
+    masks: Mapping[Any, int]  # by code, where the flag is packed in bits
+    basis: str  # where the meanings come from
     judges: bool  # it speaks of quality, and not only of the value's source
 
     def rejecting(self, settings: Settings) -> list[Code]:
         if not self.judges:
             return []
         if settings.reject_flags is None:
-            return self.meaning(providers.REJECTED_MEANINGS)
-        named = {words(flag) for flag in settings.reject_flags if not _is_code(flag)}
-        codes = [int(flag) for flag in settings.reject_flags if _is_code(flag)]
-        as_characters = [code + ord("0") for code in codes if code + ord("0") in self.meanings]
-        return [*codes, *as_characters, *(code for code, meaning in self.meanings.items() if meaning in named)]
+            # "missing_value_interpolated" says what was done about it.
+            mended = self.meaning(providers.INTERPOLATED_MEANINGS)
+            return [code for code in self.meaning(providers.REJECTED_MEANINGS) if code not in mended]
+        given = list(map(as_code, settings.reject_flags))
+        numbers = [code for code in given if isinstance(code, int)]
+        as_characters = [code + ord("0") for code in numbers if code + ord("0") in self.meanings]
+        named = {words(code) for code in given if isinstance(code, str)}
+        by_meaning = [code for code, meaning in self.meanings.items() if meaning in named]
+        letters = [code for code in given if isinstance(code, str) and self.variable.dtype.kind in "OSU"]
+        return [*numbers, *as_characters, *by_meaning, *letters]
 
     def meaning(self, pattern: str) -> list[Code]:
         return [code for code, meaning in self.meanings.items() if re.search(pattern, meaning)]
 
     def among(self, codes: list[Code], like: xr.Variable) -> Mask:
         """Where the flag has one of the codes, in the shape of the variable that it judges."""
-        values = self.variable.values
+        values, numbers = self.variable.values, [code for code in codes if isinstance(code, int)]
         if values.dtype.kind in "OSU":
-            positions, spelled = _spelled(values)
-            found = np.isin(spelled, list(map(str, codes)))[positions]
-        elif masks := numbers_in(self.variable.attrs.get("flag_masks", "")):
-            bits, mask_of = np.nan_to_num(values).astype(np.int64), dict(zip(self.meanings, masks, strict=False))
-            found = np.zeros(values.shape, bool)
-            for code in codes:
-                found |= (bits & int(mask_of.get(code, code))) == code
+            positions, cells = spelled(values)
+            wanted = set(map(str, codes))
+            found = np.array([not wanted.isdisjoint(self._codes_of(cell)) for cell in cells], bool)[positions]
+        elif self.masks:
+            bits, found = np.nan_to_num(values).astype(np.int64), np.zeros(values.shape, bool)
+            for code in numbers:
+                found |= (bits & self.masks.get(code, code)) == code if code or code in self.masks else False
         else:
             # SeaDataNet's "missing" is also its _FillValue, which decoding has turned into NaN.
-            hidden = self.variable.encoding.get("_FillValue") in codes
-            found = np.isin(values, codes) | (np.isnan(values) & hidden)
+            hidden = self.variable.encoding.get("_FillValue") in numbers
+            found = np.isin(values, numbers) | (np.isnan(values) & hidden)
         return spread_like(xr.Variable(self.variable.dims, found), like)
+
+    def unclear(self, settings: Settings) -> list[Code]:
+        """The codes that occur, and of which we cannot tell whether they spoil a value."""
+        if not self.judges or settings.reject_flags is not None:
+            return []
+        patterns = (providers.REJECTED_MEANINGS, providers.INTERPOLATED_MEANINGS, providers.ACCEPTED_MEANINGS)
+        clear = {code for pattern in patterns for code in self.meaning(pattern)}
+        if self.meanings and (self.masks or self.basis == "by the settings"):
+            return [code for code in self.meanings if code not in clear and self.among([code], self.variable).any()]
+        cells = (list(map(as_code, self._codes_of(cell))) for cell in spelled(self.variable.values)[1] if cell)
+        return list(dict.fromkeys(codes[0] for codes in cells if clear.isdisjoint(codes)))
+
+    def _codes_of(self, cell: str) -> list[str]:
+        return [cell] if cell in self.meanings else codes_in(cell) or [cell]
 
 
 def spread_like(variable: xr.Variable, like: xr.Variable) -> np.ndarray:
@@ -76,37 +101,74 @@ def spread_like(variable: xr.Variable, like: xr.Variable) -> np.ndarray:
     return variable.squeeze(own).set_dims(dict(like.sizes)).values
 
 
-def flags_by_variable(ds: xr.Dataset, names: Iterable[str]) -> dict[str, list[Flag]]:
-    """Each measurement's flags: linked by `ancillary_variables`, or else by EPIC code or by name."""
-    variables = ds.variables
-    flags = {
-        str(name): _flag(str(name), variable, ds.attrs)
-        for name, variable in variables.items()
-        if is_flag(name, variable) and not str(name).endswith("_fill_flag")
-    }
-    links = {name: text(variables[name], "ancillary_variables").replace(",", " ").split() for name in names}
+def read_flags(ds: xr.Dataset, settings: Settings) -> dict[str, Flag]:
+    """The record's quality flags, by name."""
+    declared = set(settings.flag_meanings).union(*settings.flags.values())
+    disowned = {*settings.quantities, *settings.directions, *settings.predictors, *settings.running_totals}
+    flags = {}
+    for name, variable in ((str(name), variable) for name, variable in ds.variables.items()):
+        if name in declared or (is_flag(name, variable) and not name.endswith("_fill_flag") and name not in disowned):
+            is_source = (epic_code(name, variable) or 0) // 1000 > providers.EPIC_QUALITY
+            flags[name] = Flag(name, variable, *read_legend(name, ds, settings), judges=not is_source)
+    return flags
+
+
+def flags_by_variable(ds: xr.Dataset, names: Iterable[str], settings: Settings | None = None) -> dict[str, list[Flag]]:
+    """Each measurement's flags: those that are its own, and those that judge its whole row."""
+    settings, variables, names = settings or Settings(), ds.variables, list(names)
+    flags = read_flags(ds, settings)
+    if not flags:
+        return {name: [] for name in names}
+    # Variables that are not asked for also claim their flags, which then cannot be taken for another's.
+    links = {str(name): _links(variable) for name, variable in variables.items() if name not in flags}
     claimed = set().union(*links.values())
     unclaimed = [flag for name, flag in flags.items() if name not in claimed]
-    linked = {
-        name: [flags[link] for link in links[name] if link in flags] or _belonging(unclaimed, name, variables[name])
+    own = {
+        name: [flags[link] for link in links[name] if link in flags] or _named_for(unclaimed, name, variables[name])
         for name in links
     }
-    if len(linked) == 1 and not any(linked.values()):  # a lone "flag" can only mean the lone measurement
-        linked = {name: [f for f in flags.values() if re.fullmatch(_FLAG_NAME, f.name, re.I)] for name in linked}
+    claimed |= {flag.name for found in own.values() for flag in found}
+    shared = _shared_flags(ds, [flag for name, flag in flags.items() if name not in claimed], names)
     of_time = [flag for flag in flags.values() if _doubts_time(flag)]
-    return {
-        name: [flag for flag in (*found, *of_time) if _fits(flag.variable, variables[name])]
-        for name, found in linked.items()
-    }
+
+    linked = {}
+    for name in names:
+        chosen = [flags[each] for each in settings.flags.get(name, ()) if each in flags]
+        found = chosen if name in settings.flags else [*own.get(name, ()), *shared[name], *of_time]
+        linked[name] = [flag for flag in found if _fits(flag.variable, variables[name])]
+    return linked
 
 
 def deciding(flags: list[Flag]) -> list[Flag]:
+    """Where one flag sums up several tests, the others only give its reasons."""
     summaries = [
         flag
         for flag in flags
         if re.search(providers.SUMMARY_FLAGS, f"{words(flag.name)} {text(flag.variable, 'standard_name')}")
     ]
     return [*summaries, *filter(_doubts_time, flags)] if summaries else flags
+
+
+def unapplied_flags(ds: xr.Dataset, linked: Mapping[str, list[Flag]], settings: Settings) -> dict[str, str]:
+    """The flags that may doubt values which we have kept, each with a sentence that says why, and what to do."""
+    in_use = {flag.name for flags in linked.values() for flag in flags}
+    decisive = {flag.name for flags in linked.values() for flag in deciding(flags)}
+    dims = {dim for name in linked for dim in ds.variables[name].dims if ds.sizes[dim] > 1}
+    remarks = {}
+    for name, flag in read_flags(ds, settings).items():
+        if name in in_use - decisive or name in settings.ignore or dims.isdisjoint(flag.variable.dims):
+            continue
+        unclear = flag.unclear(settings)
+        if name not in in_use:
+            doubts = unclear or flag.among(flag.rejecting(settings), flag.variable).any()
+            if doubts and not _is_of_another(ds, name, linked):
+                remarks[name] = f"{name} not applied: it is not clear which variables it judges (setting flags)"
+        elif unclear and not flag.meanings:
+            remarks[name] = f"{name} not applied: its meanings are unknown (setting flag_meanings)"
+        elif unclear:
+            said = ", ".join(str(flag.meanings.get(code, code)) for code in unclear[:5])
+            remarks[name] = f"{name} not applied where it says {said} (setting reject_flags)"
+    return remarks
 
 
 def given_values(ds: xr.Dataset, name: str) -> np.ndarray:
@@ -118,10 +180,22 @@ def given_values(ds: xr.Dataset, name: str) -> np.ndarray:
 
 
 def set_aside(ds: xr.Dataset, name: str) -> np.ndarray | None:
-    """The values that were rejected before, if any."""
+    """The values that were rejected before, or blanked as codes for missing, if any."""
     if f"{name}_original" not in companions_of(name, ds.variables):
         return None
     return spread_like(ds.variables[f"{name}_original"], ds.variables[name])
+
+
+def blanked_codes(ds: xr.Dataset, name: str, settings: Settings) -> list[float]:
+    """The codes for missing that decoding has moved to `X_original`."""
+    if (original := set_aside(ds, name)) is None:
+        return []
+    held = np.unique(original[~np.isnan(original)])
+    if name in settings.missing_codes:
+        return [code for code in settings.missing_codes[name] if evidence.among(held, [code]).any()]
+    # A rejected reading of 99% is told from a code by the accepted ones that equal it.
+    candidates = evidence.nearest_codes(held[evidence.among(held, evidence.USUAL_CODES)])
+    return [code for code in candidates if not evidence.among(ds.variables[name].values, [code]).any()]
 
 
 def judge(ds: xr.Dataset, name: str, flags: list[Flag], settings: Settings) -> States:
@@ -135,65 +209,40 @@ def judge(ds: xr.Dataset, name: str, flags: list[Flag], settings: Settings) -> S
         if codes := flag.rejecting(settings):
             states[flag.among(codes, variable) & ~empty] = State.REJECTED
     if (original := set_aside(ds, name)) is not None:
-        states[empty & ~np.isnan(original)] = State.REJECTED
+        # A code says that nothing was measured, which in a row where nothing was due is no gap.
+        was_measured = ~np.isnan(original) & ~evidence.among(original, blanked_codes(ds, name, settings))
+        states[empty & was_measured] = State.REJECTED
     return states
 
 
-def check_meanings(flags: Iterable[Flag], settings: Settings) -> None:
-    """A misspelt meaning would let bad values through without a word."""
-    known = dict.fromkeys(meaning for flag in flags if flag.judges for meaning in flag.meanings.values())
-    for flag in settings.reject_flags or ():
-        if known and not _is_code(flag) and words(flag) not in known:
-            raise InputError(f"No quality flag means {flag!r}. In reject_flags, choose from: {', '.join(known)}.")
+def check_flags(ds: xr.Dataset, linked: Mapping[str, list[Flag]], settings: Settings) -> None:
+    """Warn of flags that cannot be applied, and refuse a misspelt meaning. Either lets bad values through."""
+    for sentence in unapplied_flags(ds, linked, settings).values():
+        logging.getLogger("ocean_gapfill.flags").warning("%s.", sentence)
+    flags = [flag for own in linked.values() for flag in own if flag.judges]
+    known = dict.fromkeys(meaning for flag in flags for meaning in flag.meanings.values())
+    for given in map(as_code, settings.reject_flags or ()):
+        if known and isinstance(given, str) and words(given) not in known:
+            is_letter = any(flag.among([given], flag.variable).any() or given in flag.meanings for flag in flags)
+            if not is_letter:
+                raise InputError(f"No quality flag means {given!r}. In reject_flags, choose from: {', '.join(known)}.")
 
 
-def _flag(name: str, variable: xr.Variable, file_attrs: dict[Hashable, object]) -> Flag:
-    series = (epic_code(name, variable) or 0) // 1000
-    if series >= providers.EPIC_QUALITY:
-        tables = {providers.EPIC_QUALITY: providers.PMEL_QUALITY, providers.EPIC_SOURCE: providers.PMEL_SOURCE}
-        return Flag(name, variable, _stated(variable) or tables.get(series, {}), series == providers.EPIC_QUALITY)
-    identity = [value for key, value in file_attrs.items() if str(key).lower() in providers.IDENTITY_ATTRIBUTES]
-    meanings = (
-        _stated(variable)
-        or _described(variable)
-        or _provider_table([name, *variable.attrs.values()])
-        or _provider_table(identity)
-    )
-    return Flag(name, variable, meanings, True)
+def _links(variable: xr.Variable) -> list[str]:
+    # IMOS's wave buoys have it in the singular.
+    return f"{text(variable, 'ancillary_variables')} {text(variable, 'ancillary_variable')}".replace(",", " ").split()
 
 
-def _stated(flag: xr.Variable) -> dict[Any, str]:
-    """CF's `flag_meanings`. Without a list of codes, they follow the valid range."""
-    given = flag.attrs.get("flag_values", flag.attrs.get("flag_masks", ""))
-    codes: list[Any] = list(map(int, numbers_in(given))) or re.findall(r"\w+", " ".join(map(str, np.ravel(given))))
-    listed = " ".join(map(str, np.ravel(flag.attrs.get("flag_meanings", ""))))
-    parts = re.split(r"[,;]" if re.search(r"[,;]", listed) else r"(?<!\bnot)(?<!\bprobably)\s", listed)
-    meanings = [meaning for part in parts if (meaning := words(part))]
-    lower, upper = valid_range(flag)
-    if not codes and upper - lower + 1 == len(meanings):
-        codes = list(range(int(lower), int(upper) + 1))
-    return dict(zip(codes, meanings, strict=True)) if len(codes) == len(meanings) else {}
+def _is_named_for(flag: str, name: str) -> bool:
+    flag, name = flag.strip().lower(), name.strip().lower()
+    if flag.startswith(name):
+        return re.fullmatch(rf"[_. -]?{_SUFFIXES}", flag[len(name) :]) is not None
+    return flag.endswith(f"_{name}") and re.fullmatch(_PREFIXES, flag[: -len(name) - 1]) is not None
 
 
-def _described(flag: xr.Variable) -> dict[Any, str]:
-    """A legend such as "1=good, 4=bad" in any attribute, or else flags that are words themselves."""
-    pairs = re.findall(r"(-?\b\d+) *[=:] *([A-Za-z][A-Za-z _]*)", ";".join(map(str, flag.attrs.values())))
-    legend = {int(code): words(meaning) for code, meaning in pairs}
-    if len(legend) > 1 and any(re.search(providers.REJECTED_MEANINGS, meaning) for meaning in legend.values()):
-        return legend
-    spelled = _spelled(flag.values)[1] if flag.dtype.kind in "OSU" else []
-    return {word: words(word) for word in spelled if len(words(word)) > 1 and word != "nan"}
-
-
-def _provider_table(clues: list[object]) -> dict[int, str]:
-    clue = " ".join(map(str, clues)).lower().replace("_", " ")
-    return next((table.meanings for table in providers.FLAG_TABLES if re.search(table.signature, clue)), {})
-
-
-def _belonging(flags: list[Flag], name: str, variable: xr.Variable) -> list[Flag]:
-    stem = re.escape(name)
-    pattern = rf"{stem}[_. -]?(?i:{_FLAG_NAME})|(?i:qc|q|flag|quality)_{stem}"
-    found = [flag for flag in flags if re.fullmatch(pattern, flag.name)]
+def _named_for(flags: list[Flag], name: str, variable: xr.Variable) -> list[Flag]:
+    """The flags that bear a variable's name, or its EPIC code."""
+    found = [flag for flag in flags if _is_named_for(flag.name, name)]
     if found or not (own := epic_code(name, variable) or int("".join(re.findall(r"_(\d+)$", name)) or 0)):
         return found
     codes = [(flag, epic_code(flag.name, flag.variable) or 0) for flag in flags]
@@ -205,9 +254,39 @@ def _belonging(flags: list[Flag], name: str, variable: xr.Variable) -> list[Flag
     ]
 
 
+def _shared_flags(ds: xr.Dataset, flags: list[Flag], names: list[str]) -> dict[str, list[Flag]]:
+    """The flags that are no one variable's, by the variables that they judge."""
+    known, order = known_columns(ds) if flags else {}, list(map(str, ds.data_vars))
+    subjects = {flag.name: terms(flag.name) - _FLAG_TERMS for flag in flags}
+    bare = [name for name, subject in subjects.items() if not subject]
+    shared: dict[str, list[Flag]] = {name: [] for name in names}
+    for flag in flags:
+        subject, pattern = subjects[flag.name], known[flag.name].column.judges if flag.name in known else ""
+        if pattern:
+            judged = [name for name in names if re.fullmatch(pattern, name)]
+        elif subject:  # waveFlagPrimary judges waveHs and waveTp; TEMP2_QC is not TEMP1's
+            is_numbered = re.search(r"\d", flag.name) is not None
+            judged = [] if is_numbered else [name for name in names if subject <= terms(name)]
+        elif len(bare) == 1:  # a lone "flag" speaks of its whole row
+            judged = names
+        else:  # "temp, flag, salinity, flag"
+            before = [order[order.index(each) - 1] for each in bare if each in order[1:]]
+            judged = [before[bare.index(flag.name)]] if len(set(before) & set(names)) == len(bare) else []
+        for name in judged:
+            shared[name].append(flag)
+    return shared
+
+
+def _is_of_another(ds: xr.Dataset, flag: str, measured: Iterable[str]) -> bool:
+    """Whether a flag belongs to something that is only carried along, such as the position."""
+    others = set(map(str, ds.variables)) - {*measured, flag}
+    is_claimed = any(flag in _links(ds.variables[name]) or _is_named_for(flag, name) for name in others)
+    return is_claimed or "position" in terms(flag)
+
+
 def _doubts_time(flag: Flag) -> bool:
     """A value at a wrong time is a wrong value. A flag that doubts most of the times was never set with care."""
-    if not re.fullmatch(rf"time_{_FLAG_NAME}", flag.name, re.IGNORECASE):
+    if not _is_named_for(flag.name, "time"):
         return False
     doubted = flag.among(flag.meaning(providers.REJECTED_MEANINGS), flag.variable)
     return bool(0 < doubted.sum() < doubted.size / 2)
@@ -215,14 +294,3 @@ def _doubts_time(flag: Flag) -> bool:
 
 def _fits(flag: xr.Variable, variable: xr.Variable) -> bool:
     return all(dim in variable.dims or size == 1 for dim, size in flag.sizes.items())
-
-
-def _is_code(flag: str | int) -> bool:
-    return str(flag).lstrip("-").isdecimal()
-
-
-def _spelled(values: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """Flags stored as text: each one's position among the distinct ones, and those."""
-    positions, distinct = pd.factorize(values.ravel().astype(object), use_na_sentinel=False)
-    spelled = [(each.decode("latin-1") if isinstance(each, bytes) else str(each)).strip() for each in distinct]
-    return positions.reshape(values.shape), spelled

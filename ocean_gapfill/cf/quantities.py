@@ -1,4 +1,4 @@
-"""What a variable measures, and its physical bounds: from its standard name, provider code, name or units."""
+"""What a variable measures, and its physical bounds: from its names and units, its values, and the user's word."""
 
 import re
 from dataclasses import replace
@@ -7,130 +7,87 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from ocean_gapfill.cf import evidence
 from ocean_gapfill.cf.providers import UNCERTAINTY_ATTRIBUTES
-from ocean_gapfill.cf.roles import standard_name, text, words
+from ocean_gapfill.cf.roles import BY_THE_SETTINGS, standard_name, text
 from ocean_gapfill.cf.settings import Settings, setting_for
-from ocean_gapfill.cf.units import convert, family, same_units
+from ocean_gapfill.cf.units import conversion, convert, family, same_units
+from ocean_gapfill.cf.vocabulary import ANGLE, ANY, KIND_OF_UNITS, KINDS, SHARE, STATISTICS, UNKNOWN, Kind, says
 from ocean_gapfill.core.panel import Floats, Quantity, Series
 
-Q = Quantity
-ANY, POSITIVE = (-np.inf, np.inf), (0.0, np.inf)
-ANGLE = ("degree", "bearing", "radian", "position")
-TEMPERATURE = ("celsius", "kelvin", "fahrenheit", "degree")
-SHARE = ("percent", "ratio")
+# A series that has risen this often, and never fallen, is a running total. Fewer rises do if its name says so.
+_RISES_OF_A_TOTAL, _RISES_OF_A_NAMED_TOTAL = 20, 3
+# Observations that pass a bound by more than this share of their spread show that it is not theirs at all.
+_MOST_OVERSHOOT = 0.1
 
 
-class Kind(NamedTuple):
-    quantity: Quantity
-    families: tuple[str, ...]  # of the units that it can have; empty for any
-    bounds: tuple[float, float]  # temperatures in degrees Celsius, shares in percent
-    pattern: str  # whole words of a standard name, a column's name or a long name
+class Meaning(NamedTuple):
+    """A series' physics, and what each part of it rests on, as a phrase for the user."""
+
+    series: Series
+    full_circle: float  # in the series' own units, should it be a direction
+    quantity_basis: str
+    bounds_basis: str
 
 
-_WATER = r"(sea_)?water|sea(_surface)?|current|curr?|ocean"
-_COMPONENT = r"[uvwxyz]|(east|north|up)(ward)?|vertical|along\w*|cross\w*"
-# A statistic of a quantity does not share its physics, whatever else the variable's names say.
-_STATISTICS = (
-    Kind(
-        Q.OTHER, (), POSITIVE, r"sd|std|stdev|stddev|standard_dev(iation)?|variance(?!_spectral)|variability|spr(ead)?"
-    ),
-    Kind(Q.OTHER, (), ANY, r"anom|anomaly|diff|difference|tendency|ptdy|change|residual|gradient|bias|log"),
-)
-# The first match counts.
-_KINDS = (
-    Kind(Q.OTHER, ANGLE, ANY, r"(gust|waves?|wv|swell)_(\w+_)?(dir|direction)|mwd|gdr|gdir|vmdr|vped|wave_dp"),
-    Kind(Q.WIND_DIRECTION, ANGLE, ANY, r"wind_?(\w+_)?(dir|direction)|wdir|wd|drct"),
-    Kind(Q.CURRENT_DIRECTION, ANGLE, ANY, rf"({_WATER})_(\w+_)?(dir|direction)|direction_of_sea_water|hcdt|cdir"),
-    Kind(Q.OTHER, ANGLE, ANY, r"[a-z]{0,4}dir|direction|heading|hdg|bearing|azimuth|yaw|course|orientation"),
-    Kind(Q.WIND_GUST, ("speed",), POSITIVE, r"gusts?|gst|gspd|wgst"),
-    Kind(Q.WIND_EASTWARD, ("speed",), ANY, r"(eastward|zonal|u|x)_wind|wind_(speed_)?(u|east\w*)|uwnd|wspe|wspu|wu"),
-    Kind(
-        Q.WIND_NORTHWARD,
-        ("speed",),
-        ANY,
-        r"(northward|meridional|v|y)_wind|wind_(speed_)?(v|north\w*)|vwnd|wsp[nv]|wv$",
-    ),
-    Kind(Q.WIND_SPEED, ("speed",), POSITIVE, r"wind_?(speed|spd)|wspd|ws|^wind$"),
-    Kind(Q.CURRENT_EASTWARD, ("speed",), ANY, rf"(eastward|u)_({_WATER}|velocity)|current_(u|east)|ucur|ewct|uo"),
-    Kind(Q.CURRENT_NORTHWARD, ("speed",), ANY, rf"(northward|v)_({_WATER}|velocity)|current_(v|north)|vcur|nsct|vo"),
-    Kind(Q.OTHER, ("speed",), ANY, rf"({_COMPONENT})_speed|speed_({_COMPONENT})"),
-    Kind(Q.CURRENT_SPEED, ("speed",), POSITIVE, rf"({_WATER})_(speed|spd)|hcsp|cspd"),
-    Kind(Q.DEW_POINT, TEMPERATURE, (-100, 60), r"dew_?(point|pt)|dewp|dewt"),
-    Kind(Q.AIR_TEMPERATURE, TEMPERATURE, (-90, 60), r"air_?(temp|temperature|t)|atmp|dryt|t_?air|temp_air"),
-    Kind(Q.WATER_TEMPERATURE, TEMPERATURE, (-3, 40), rf"({_WATER})_?(\w+_)?temp(erature)?|sst|wtmp|otmp"),
-    Kind(Q.HUMIDITY, SHARE, (0, 100), r"(?<!specific_)(?<!absolute_)humidity|rh|relh|rhum"),
-    # These share their units with air pressure and with rain.
-    Kind(Q.OTHER, (), ANY, r"stress|tau[xy]?|(vapou?r|water)_pressure|evap(oration)?|emp"),
-    Kind(Q.AIR_PRESSURE, ("air pressure",), POSITIVE, r"(air|barometric|atmospheric|level)_pressure|m?slp|baro|atms"),
-    Kind(Q.SALINITY, ("salinity", "ratio"), POSITIVE, r"salinity|p?sal|sss"),
-    Kind(Q.DENSITY, ("density",), ANY, r"sigma_?(t|theta)|water_(potential_)?density|^dens(ity)?"),
-    Kind(Q.WAVE_HEIGHT, ("length",), POSITIVE, r"(waves?|swell)_(\w+_)?(height|ht|hs)|height_of_wave|wvht|swh|vhm"),
-    Kind(Q.WAVE_HEIGHT, ("length",), POSITIVE, r"hs|hm|hsig|hmax|vavh|vzmx"),
-    Kind(Q.WAVE_PERIOD, ("period",), POSITIVE, r"(waves?|wv|swell)_(\w+_)?period|[adw]pd|tp|tz|vtpk|vtza"),
-    Kind(Q.SEA_LEVEL, ("length",), ANY, r"(sea|water)_(level|surface_height)|tide|slev|ssh|watlev"),
-    Kind(Q.OTHER, SHARE, (0, 100), r"(time|area)_fraction|percent_(time|good)|cloud_cover"),
-    Kind(Q.RAIN, ("rain", "length", "speed"), POSITIVE, r"rain(fall)?|precip(itation)?|prcp|prrt"),
-    Kind(Q.OTHER, ("flux",), ANY, r"net"),
-    Kind(Q.SUNLIGHT, ("flux",), POSITIVE, r"short_?wave|solar|photosynthetic|par|swr|swrad|srad"),
-    Kind(Q.OTHER, ("flux",), POSITIVE, r"(down|up)welling_longwave|lwrad"),
-    Kind(Q.OTHER, TEMPERATURE[:3], (-273.15, np.inf), r"temp(erature)?"),
-    Kind(Q.OTHER, (), POSITIVE, r"speed|conductivity|cndc|visibility|vis|turbidity|chlorophyll|oxygen|humidity"),
-    Kind(Q.OTHER, (), POSITIVE, r"concentration|(mole|mass)_fraction|per_unit_mass|fugacity|partial_pressure"),
-    Kind(Q.OTHER, (), POSITIVE, r"(spectral|energy)_density"),
-)
-_BY_UNITS = {
-    "bearing": Kind(Q.OTHER, ANGLE, ANY, ""),
-    "air pressure": Kind(Q.AIR_PRESSURE, (), POSITIVE, ""),
-    "kelvin": Kind(Q.OTHER, (), POSITIVE, ""),
-    "percent": Kind(Q.OTHER, (), POSITIVE, ""),
-    "concentration": Kind(Q.OTHER, (), POSITIVE, ""),
-    "rain": Kind(Q.RAIN, (), POSITIVE, ""),
-}
-_UNKNOWN = Kind(Q.OTHER, (), ANY, "")
+def read_meaning(name: str, variable: xr.Variable, columns: list[Floats]) -> Meaning:
+    """What the file and the values say of a variable. `columns` holds each series' good values, in order of time."""
+    units, observed = text(variable, "units"), np.concatenate([[], *columns])
+    columns = [column.astype(float) for column in columns] or [observed]
+    kind, basis = _recognise(name, variable)
+    if _contradicts(observed, *_readable(kind, *_bounds(kind, units, observed), observed)):
+        kind, basis = UNKNOWN, "its values contradict its name"
+
+    may_be_angle = family(units) in ("", *ANGLE) and (kind is UNKNOWN or kind.families == ANGLE)
+    wraps_at = evidence.full_circle(columns) if may_be_angle else None
+    full_circle = _stated_circle(name, units) or wraps_at or 360.0
+    series = Series(name, name, units=units, sensor_error=_sensor_error(variable))
+    series = replace(series, instrument=text(variable, "instrument"))
+    if kind.families == ANGLE:
+        return Meaning(replace(series, quantity=kind.quantity, circular=True), full_circle, basis, "")
+    spans_circle = family(units) == "degree" and observed.size > 0 and 340 < np.ptp(observed) <= 360
+    if kind is UNKNOWN and (wraps_at or spans_circle):
+        return Meaning(replace(series, circular=True), full_circle, "its values wrap round at north", "")
+
+    if _is_running_total(name, variable, kind, columns):
+        # Its rises are rain, but it has none of the physics of a rate.
+        kind, basis = UNKNOWN._replace(bounds=(0, np.inf)), "its values never fall, but at a reset"
+        series = replace(series, running_total=True)
+    lower, upper, bounds_basis = _bounds_in_use(kind, variable, observed)
+    return Meaning(replace(series, quantity=kind.quantity, lower=lower, upper=upper), full_circle, basis, bounds_basis)
 
 
-def describe(name: str, variable: xr.Variable, observed: Floats) -> Series:
-    """What the file says of a variable. Its observations can only overrule that, as those of an anomaly do."""
-    units = text(variable, "units")
-    kind = _recognise(name, variable, family(units))
-    lower, upper = _bounds(kind, units)
-    if kind.families == SHARE and family(units) != "percent" and observed.size:
-        upper = 100.0 if np.median(observed) > 1.5 else 1.0
-    if _contradicts(observed, *_readable(kind, lower, upper, observed)):
-        kind, (lower, upper) = _UNKNOWN, ANY
-    whole_circle = family(units) == "degree" and observed.size > 0 and 340 < np.ptp(observed) <= 360
-    circular = kind.families == ANGLE or (kind is _UNKNOWN and whole_circle)
-    valid = valid_range(variable)
-    bounds = ANY if circular else (max(lower, valid[0]), min(upper, valid[1]))
-    series = Series(name, name, "", units, kind.quantity, bool(circular), *bounds, _sensor_error(variable))
-    return replace(series, instrument=text(variable, "instrument"))
-
-
-def with_settings(series: Series, settings: Settings) -> Series:
-    """The user's word overrules the file's."""
+def with_settings(meaning: Meaning, settings: Settings, observed: Floats) -> Meaning:
+    """The user's word overrules the file's. `observed` are the variable's good values."""
+    series, full_circle, quantity_basis, bounds_basis = meaning
     names = (series.label, series.variable)
     if quantity := setting_for(settings.quantities, *names):
-        kind = _UNKNOWN if quantity == Q.OTHER else next(kind for kind in _KINDS if kind.quantity == quantity)
-        lower, upper = _bounds(kind, series.units)
-        series = replace(series, quantity=kind.quantity, circular=kind.families == ANGLE, lower=lower, upper=upper)
+        kind = UNKNOWN if quantity == Quantity.OTHER else next(kind for kind in KINDS if kind.quantity == quantity)
+        lower, upper = _bounds(kind, series.units, observed)
+        series = replace(series, quantity=kind.quantity, circular=kind.families == ANGLE, running_total=False)
+        series = replace(series, lower=lower, upper=upper)
+        quantity_basis = bounds_basis = BY_THE_SETTINGS
     if set(names) & set(settings.directions):
-        series = replace(series, circular=True, lower=-np.inf, upper=np.inf)
-    lower, upper = setting_for(settings.bounds, *names, (series.lower, series.upper))
-    return replace(
+        series, quantity_basis = replace(series, circular=True, lower=-np.inf, upper=np.inf), BY_THE_SETTINGS
+    if set(names) & set(settings.running_totals):
+        quantity = Quantity.OTHER if series.quantity is Quantity.RAIN else series.quantity
+        series, quantity_basis = replace(series, quantity=quantity, running_total=True), BY_THE_SETTINGS
+    if bounds := setting_for(settings.bounds, *names):
+        lower, upper = (-np.inf if bounds[0] is None else bounds[0]), (np.inf if bounds[1] is None else bounds[1])
+        series, bounds_basis = replace(series, lower=lower, upper=upper), BY_THE_SETTINGS
+    series = replace(
         series,
-        lower=-np.inf if lower is None else float(lower),
-        upper=np.inf if upper is None else float(upper),
         sensor_error=setting_for(settings.sensor_error, *names, series.sensor_error),
-        predictor_only=bool(set(names) & set(settings.predictors)),
         depth=setting_for(settings.depths, *names, series.depth),
-        running_total=series.running_total or bool(set(names) & set(settings.running_totals)),
+        predictor_only=bool(set(names) & set(settings.predictors)),
     )
+    return Meaning(series, full_circle, quantity_basis, bounds_basis)
 
 
 def has_fitting_name(variable: xr.Variable) -> bool:
     """False where the units show the standard name to be a slip, such as a height in degrees Celsius."""
-    units, name = family(text(variable, "units")), words(text(variable, "standard_name"))
-    kinds = [kind for kind in _KINDS if _says(kind, name)]
+    units = family(text(variable, "units"))
+    kinds = [kind for kind in KINDS if says(kind.phrases, text(variable, "standard_name"))]
     return units in ("", "other") or not kinds or any(_admits(kind, units) for kind in kinds)
 
 
@@ -154,42 +111,97 @@ def numbers_in(attribute: object) -> list[float]:
     return [float(number) for number in re.findall(r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", str(attribute))]
 
 
-def _recognise(name: str, variable: xr.Variable, units: str) -> Kind:
-    # A standard name that the units contradict is a slip, and the next name is asked.
-    titles = (text(variable, "long_name"), text(variable, "sdn_parameter_name"))
-    names = [words(each) for each in (standard_name(name, variable), name, *titles) if each]
-    for kind in _STATISTICS:
-        if any(_says(kind, each) for each in (*names[:2], words(text(variable, "cell_methods")))):
-            return kind
-    for each in names:
+def _recognise(name: str, variable: xr.Variable) -> tuple[Kind, str]:
+    """The first of the variable's names that says a quantity which its units admit."""
+    units, standard = family(text(variable, "units")), standard_name(name, variable)
+    names = {
+        "standard name": standard,
+        "name": name,
+        "long name": text(variable, "long_name"),
+        "parameter name": text(variable, "sdn_parameter_name"),
+    }
+    for source, each in {"standard name": standard, "name": name, "method": text(variable, "cell_methods")}.items():
+        for kind in STATISTICS:
+            if says(kind.phrases, each):
+                return kind, f"a statistic, by its {source}"
+    for source, each in names.items():
         # Units in a spelling that we do not know contradict no standard name.
-        known_units = "" if units == "other" and each == words(standard_name(name, variable)) else units
-        for kind in (*_STATISTICS, *_KINDS):
-            if _admits(kind, known_units) and _says(kind, each):
-                return kind
-    return _BY_UNITS.get(units, _UNKNOWN)
+        known_units = "" if units == "other" and each == standard else units
+        for kind in (*STATISTICS, *KINDS):
+            if _admits(kind, known_units) and says(kind.phrases, each):
+                return kind, f"by its {source}"
+    if units in KIND_OF_UNITS:
+        return KIND_OF_UNITS[units], "by its units"
+    return UNKNOWN, "its names and units say nothing that we know"
 
 
 def _admits(kind: Kind, units: str) -> bool:
     return not units or not kind.families or units in kind.families
 
 
-def _bounds(kind: Kind, units: str) -> tuple[float, float]:
+def _stated_circle(name: str, units: str) -> float | None:
+    """By the units, which a heading such as `Wind Dir (10s deg)` may have left in the name."""
+    in_name = re.search(r"\((.+)\)", name)
+    to_degrees = conversion(units or (in_name[1] if in_name else ""), "degree")
+    return 360 / to_degrees[0] if to_degrees else None
+
+
+def _is_running_total(name: str, variable: xr.Variable, kind: Kind, columns: list[Floats]) -> bool:
+    is_named = any(says("cumulative, total", title) for title in (name, text(variable, "long_name")))
+    can_add_up = kind is UNKNOWN or kind.quantity is Quantity.RAIN or is_named
+    return can_add_up and evidence.is_running_total(
+        columns, _RISES_OF_A_NAMED_TOTAL if is_named else _RISES_OF_A_TOTAL
+    )
+
+
+def _bounds(kind: Kind, units: str, observed: Floats) -> tuple[float, float]:
+    """The quantity's bounds, in the variable's units."""
     lower, upper = kind.bounds
-    scaled = "celsius" in kind.families or "percent" in kind.families
-    own = "degC" if "celsius" in kind.families else "percent"
-    return (convert(lower, own, units), convert(upper, own, units)) if scaled else kind.bounds
+    if "celsius" in kind.families:
+        return convert(lower, "degC", units), convert(upper, "degC", units)
+    if kind.families == SHARE and family(units) != "percent":  # units of "1" are often given to percentages
+        is_fraction = np.median(observed) <= 1.5 if observed.size else family(units) == "ratio"
+        return lower, 1.0 if is_fraction else upper
+    return lower, upper
 
 
-def _says(kind: Kind, name: str) -> bool:
-    return re.search(rf"(?:^|_)(?:{kind.pattern})(?:_|$)", name) is not None
+def _bounds_in_use(kind: Kind, variable: xr.Variable, observed: Floats) -> tuple[float, float, str]:
+    """The quantity's bounds, as far as the observations keep to them, and those that the values or the file add."""
+    lower, upper = _bounds(kind, text(variable, "units"), observed)
+    reasons = ["those of its quantity"] if np.isfinite([lower, upper]).any() else []
+
+    # A rain gauge's negative readings are noise about no rain at all, and no estimate should copy them.
+    yielded = (lower if kind.quantity is Quantity.RAIN else 0.0 - _yielded(kind, -lower, -observed),)
+    yielded += (_yielded(kind, upper, observed),)
+    if yielded != (lower, upper):
+        lower, upper = yielded
+        reasons.append("widened, since its observations pass them")
+    if kind is UNKNOWN and evidence.rests_on_zero(observed):
+        lower = 0.0
+        reasons.append("its values rest on zero")
+    if upper == np.inf and (ceiling := evidence.ceiling(observed)) is not None:
+        upper = ceiling
+        reasons.append(f"its values pile up at {ceiling:g}")
+    least, most = valid_range(variable)
+    if least > lower or most < upper:
+        reasons.append("the file's valid range")
+    return max(lower, least), min(upper, most), "; ".join(reasons)
+
+
+def _yielded(kind: Kind, upper: float, observed: Floats) -> float:
+    """An upper bound gives way to the observations that pass it: a hygrometer may read 103% in fog."""
+    reach = evidence.reach_above(upper, observed)
+    if reach > upper and kind.families != SHARE:
+        spread = np.ptp(np.quantile(observed, [0.02, 0.98]))
+        return np.inf if reach - upper > _MOST_OVERSHOOT * spread else reach
+    return reach
 
 
 def _readable(kind: Kind, lower: float, upper: float, observed: Floats) -> tuple[float, float]:
     """What a sound sensor may report: a hygrometer reads over 100% in fog, and a dry rain gauge below 0."""
     if kind.families == ANGLE:
         return -180, 360
-    if kind.quantity is Q.RAIN:
+    if kind.quantity is Quantity.RAIN:
         return -observed.max(initial=0) / 5, upper
     return lower, upper * (1.1 if kind.families == SHARE else 1)
 

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterator, Mapping
 from typing import Any
 
 import tomlkit
@@ -12,7 +12,12 @@ from ocean_gapfill.cf.settings import Settings
 _COMMENT_WIDTH = 110
 
 
-def as_toml(settings: Settings, heading: str = "", comments: Mapping[Hashable, str] | None = None) -> str:
+def as_toml(
+    settings: Settings,
+    heading: str = "",
+    comments: Mapping[Hashable, str] | None = None,
+    inactive: Container[Hashable] = (),
+) -> str:
     """The settings that differ from the defaults, each decision on a line of its own.
 
     The file has no `[tables]`, so any line can be deleted, and any setting added at the end.
@@ -26,6 +31,8 @@ def as_toml(settings: Settings, heading: str = "", comments: Mapping[Hashable, s
     comments
         What to say beside a setting (`"latitude"`), an entry of a table (`("bounds", "sst")`) or an item of a list,
         by its position (`("bad_periods", 0)`).
+    inactive
+        The single settings and entries of tables, named as in `comments`, to write behind a `#`.
 
     Returns
     -------
@@ -49,7 +56,7 @@ def as_toml(settings: Settings, heading: str = "", comments: Mapping[Hashable, s
     for setting, value in given.items():
         if isinstance(value, dict):
             for name, entry in value.items():
-                line = f"{setting}.{_key(name)} = {_value(entry)}"
+                line = "# " * ((setting, name) in inactive) + f"{setting}.{_key(name)} = {_value(entry)}"
                 by_variable.setdefault(name, []).append(_with_comment(line, comments.get((setting, name))))
         elif isinstance(value, list):
             items = [
@@ -58,7 +65,8 @@ def as_toml(settings: Settings, heading: str = "", comments: Mapping[Hashable, s
             ]
             paragraphs.append([_with_comment(f"{setting} = [", comments.get(setting)), *items, "]"])
         else:
-            paragraphs.append([_with_comment(f"{setting} = {_value(value)}", comments.get(setting))])
+            line = "# " * (setting in inactive) + f"{setting} = {_value(value)}"
+            paragraphs.append([_with_comment(line, comments.get(setting))])
     paragraphs += by_variable.values()
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
 

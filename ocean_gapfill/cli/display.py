@@ -1,8 +1,10 @@
 """Tables on standard output, and progress on standard error where that is a terminal."""
 
 import re
+import shutil
 import sys
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +15,7 @@ from ocean_gapfill.core.progress import listener
 if TYPE_CHECKING:
     import pandas as pd
 
+NARROWEST = 20  # columns
 MOST_WRAPPED_ROWS = 300  # rich takes seconds over thousands of rows
 
 
@@ -26,6 +29,19 @@ def say(text: str = "") -> None:
     click.echo(printable(text))
 
 
+def say_wrapped(text: str, indent: int = 2) -> None:
+    """Sentences, in lines no wider than the terminal. The lines after the first are indented."""
+    width = line_width()
+    later = " " * min(indent, width // 2)
+    for line in textwrap.wrap(printable(text), width, subsequent_indent=later, break_on_hyphens=False):
+        click.echo(line)
+
+
+def line_width() -> int:
+    """The terminal's, or 80 in a pipe. COLUMNS overrules both."""
+    return max(shutil.get_terminal_size().columns, NARROWEST)
+
+
 def show(frame: "pd.DataFrame") -> None:
     """On a terminal long cells wrap. In a pipe each row is one line, and nothing is cut."""
     columns = [[str(name), *map(_cell, column)] for name, column in frame.items()]
@@ -37,6 +53,23 @@ def show(frame: "pd.DataFrame") -> None:
     align = [str.rjust if right else str.ljust for right in numeric]
     for row in zip(*columns, strict=True):
         click.echo("  ".join(pad(cell, width) for cell, pad, width in zip(row, align, widths, strict=True)).rstrip())
+
+
+def show_counts(heading: str, counts: Mapping[str, Mapping[str, int]], keys: Sequence[str]) -> None:
+    """A table of whole numbers by name, in lines no wider than the terminal."""
+    rows = [(heading, *keys), *((printable(name), *(f"{row[key]:,}" for key in keys)) for name, row in counts.items())]
+    widths = [max(len(row[position + 1]) for row in rows) + 2 for position in range(len(keys))]
+    room = line_width() - sum(widths)
+    if room < len(heading):
+        for name, *cells in rows[1:]:
+            say_wrapped(f"{name}: {', '.join(f'{cell} {key}' for cell, key in zip(cells, keys, strict=True))}")
+        return
+    room = max(len(name) for name, *_ in rows if len(name) <= room)
+    for name, *cells in rows:
+        if len(name) > room:
+            say_wrapped(name)  # its numbers follow on a line of their own
+            name = ""
+        click.echo(name.ljust(room) + "".join(map(str.rjust, cells, widths)))
 
 
 def _cell(value: Any) -> str:

@@ -8,7 +8,7 @@ import click
 
 import ocean_gapfill as og
 from ocean_gapfill.cli import options
-from ocean_gapfill.cli.display import printable, say, show
+from ocean_gapfill.cli.display import printable, say, say_wrapped, show_counts
 from ocean_gapfill.cli.options import PATH
 from ocean_gapfill.cli.running import Verb, check_outputs
 from ocean_gapfill.cli.settings_file import read_settings
@@ -92,9 +92,14 @@ def fill_one(
 
 
 def show_summary(filled: Any) -> None:
-    from ocean_gapfill.record.summary import summarise
+    from ocean_gapfill.record.summary import COUNTS, summary_of
 
-    show(summarise(filled))
+    summary = summary_of(filled)
+    show_counts("variable", summary.counts, COUNTS)
+    if sentences := summary.sentences():
+        say()
+    for sentence in sentences:
+        say_wrapped(sentence)
 
 
 def _record_extensions() -> tuple[str, ...]:

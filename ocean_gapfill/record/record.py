@@ -13,9 +13,9 @@ from ocean_gapfill.cf.companions import SAMPLE, with_companions
 from ocean_gapfill.cf.decoding import decode
 from ocean_gapfill.cf.layouts import Layout
 from ocean_gapfill.cf.places import site_coordinate
-from ocean_gapfill.cf.quality import check_meanings, flags_by_variable
+from ocean_gapfill.cf.quality import check_flags, flags_by_variable
 from ocean_gapfill.cf.repeats import in_order
-from ocean_gapfill.cf.roles import companions_of, measurements, text
+from ocean_gapfill.cf.roles import Assignment, assign_roles, companions_of, text
 from ocean_gapfill.cf.rows import rebuilt, with_rows
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
@@ -34,6 +34,8 @@ class Record:
     mapped_panels: tuple[MappedPanel, ...]
     layout: Layout | None
     settings: Settings
+    timelines: tuple[Timeline, ...]
+    roles: dict[str, Assignment]  # of the variables that run along time
 
     @property
     def panels(self) -> tuple[Panel, ...]:
@@ -87,7 +89,8 @@ class Record:
             for name, series in {series.variable: series for series in wanted if series.label in targets}.items():
                 parts = assemble(ds, name, timeline, targets, request)
                 changed |= dict.fromkeys(companions_of(name, ds.variables))
-                changed |= with_companions(name, ds.variables[name], parts, level, series.circular).items()
+                full_circle = targets[series.label][0][0].column.full_circle if series.circular else None
+                changed |= with_companions(name, ds.variables[name], parts, level, full_circle).items()
         carried = {name: variable.copy() for name, variable in ds.variables.items() if name not in changed}
         result = rebuilt(ds, carried | changed)
         choices = {**(provenance or {}), "level": level, "max_gap": max_gap, "extrapolate": bool(extrapolate)}
@@ -141,9 +144,10 @@ def read_record(data: xr.Dataset | xr.DataArray, settings: Settings | None = Non
     layout = Layout.of(ds)
     ds = in_order(layout.unpack() if layout else ds, settings)
     axes = time_axes(ds)
-    names = {name: dim for name, dim in measurements(ds, axes, settings).items() if name not in axes.values()}
-    flags = flags_by_variable(ds, names)
-    check_meanings([flag for each in flags.values() for flag in each], settings)
+    roles = {name: each for name, each in assign_roles(ds, axes, settings).items() if name not in axes.values()}
+    names = {name: each.dim for name, each in roles.items() if each.is_measured}
+    flags = flags_by_variable(ds, names, settings)
+    check_flags(ds, flags, settings)
     timelines = [
         read_timeline(ds, dim, time, {name: flags[name] for name in names if names[name] == dim}, settings, regrid)
         for dim, time in axes.items()
@@ -159,7 +163,7 @@ def read_record(data: xr.Dataset | xr.DataArray, settings: Settings | None = Non
     for timeline in timelines:
         if len(timeline.times) > ds.sizes[timeline.dim]:
             ds = with_rows(ds, timeline.dim, timeline.name, timeline.times)
-    return Record(ds, mapped_panels, layout, settings)
+    return Record(ds, mapped_panels, layout, settings, tuple(timelines), roles)
 
 
 def checked_settings(settings: Settings | None) -> Settings:

@@ -1,51 +1,245 @@
-"""The table that closes a run: what was observed, rejected, filled and left, and why."""
+"""The table that closes a run: what was observed, rejected, filled and left, and why.
 
+Every value that was read is counted here: in a column of the table, or in a remark that gives the reason.
+"""
+
+import json
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ocean_gapfill.cf import evidence
+from ocean_gapfill.cf.axes import time_axes
 from ocean_gapfill.cf.clock import DAY, Clock
 from ocean_gapfill.cf.fill_flags import ESTIMATED, OBSERVED, FillFlag
-from ocean_gapfill.cf.quality import deciding, flags_by_variable
-from ocean_gapfill.cf.repeats import DISAGREEING, UNDATED
-from ocean_gapfill.cf.series import each_series
+from ocean_gapfill.cf.inputs import from_pandas
+from ocean_gapfill.cf.layouts import orthogonal
+from ocean_gapfill.cf.places import as_columns, labelled_columns
+from ocean_gapfill.cf.quality import blanked_codes, flags_by_variable, set_aside, spread_like, unapplied_flags
+from ocean_gapfill.cf.roles import assign_roles, attached_variables
+from ocean_gapfill.cf.rows import is_blank
+from ocean_gapfill.cf.settings import Period, Settings
+from ocean_gapfill.cf.tally import dropped, reading_notes
+from ocean_gapfill.cf.vocabulary import Role
+from ocean_gapfill.core.wording import count_of
+from ocean_gapfill.record.findings import findings_of
 from ocean_gapfill.record.policy import LONG_DAYS
 from ocean_gapfill.record.provenance import PREFIX
 
 COUNTS = ("observed", "outliers", "rejected", "filled", "left")
+NOTE = f"{PREFIX}note"  # the attribute of a filled variable that holds remarks on it, one on each line
+MOST_PLACES = 5  # named in one remark
+NOTEWORTHY_SHARE = 0.01  # of one depth's or station's rows: so many outliers or rejected values get it named
+
+_CARRIED_AS = {
+    Role.LEVEL: "as depths or heights (setting quantities)",
+    Role.POSITION: "as positions (setting quantities)",
+    Role.TIME: "as times (setting quantities)",
+    Role.COUNTER: "as counters (setting quantities)",
+    Role.CODE: "as codes (setting quantities)",
+    Role.STATION: "as names of stations (setting quantities)",
+    Role.COMPANION: "as counts or errors of another variable (setting quantities)",
+    Role.TEXT: "as text",
+    Role.MEASUREMENT: "unfilled",
+}
+
+
+class Remark(NamedTuple):
+    """Something that happened to some of a variable's values."""
+
+    variable: str
+    what: str  # a phrase that can follow "3 values"
+    counts: Counter[str]  # by place, which is "" where the variable has only one
+
+    @property
+    def total(self) -> int:
+        return self.counts.total()
+
+    def places(self) -> str:
+        """The depths or stations that it concerns most, in brackets."""
+        ranked = [(place, count) for place, count in self.counts.most_common() if place]
+        if len(ranked) > MOST_PLACES and ranked[0][1] == ranked[-1][1]:
+            return f" ({ranked[0][1]:,} at each of {len(ranked)} places)"
+        named = [f"{count:,} at {place}" for place, count in ranked[:MOST_PLACES]]
+        if rest := ranked[MOST_PLACES:]:
+            named.append(f"{sum(count for _, count in rest):,} at {count_of(len(rest), 'other place')}")
+        return f" ({', '.join(named)})" if named else ""
+
+
+class Unapplied(NamedTuple):
+    """A quality flag that may doubt values which were kept."""
+
+    variables: list[str]  # those that it judges, or else the flag itself
+    sentence: str
+
+
+class Summary(NamedTuple):
+    counts: dict[str, Counter[str]]  # by filled variable, and then by each of COUNTS
+    remarks: list[Remark]
+    variable_notes: dict[str, list[str]]  # sentences, by the variable that they concern
+    unapplied: list[Unapplied]
+    notes: list[str]  # sentences on the record as a whole
+
+    def table(self) -> pd.DataFrame:
+        said: dict[str, list[str]] = {name: [] for name in self.counts}
+        for remark in self.remarks:
+            said.setdefault(remark.variable, []).append(
+                f"{count_of(remark.total, 'value')} {remark.what}{remark.places()}"
+            )
+        for name, notes in self.variable_notes.items():
+            said.setdefault(name, []).extend(notes)
+        for flag in self.unapplied:
+            for name in flag.variables:
+                said.setdefault(name, []).append(flag.sentence)
+        rows = [
+            (name, *(self.counts.get(name, Counter())[key] for key in COUNTS), "; ".join(notes))
+            for name, notes in said.items()
+        ]
+        table = pd.DataFrame(rows, columns=["variable", *COUNTS, "note"])
+        table.attrs["notes"] = self.notes
+        return table
+
+    def sentences(self) -> list[str]:
+        """All that the counts do not show. What several variables share is said once."""
+        by_event: dict[str, list[str]] = defaultdict(list)
+        for remark in self.remarks:
+            by_event[remark.what].append(f"{remark.total:,} of {remark.variable}{remark.places()}")
+        by_note: dict[str, list[str]] = defaultdict(list)
+        for name, notes in self.variable_notes.items():
+            for note in notes:
+                by_note[note].append(name)
+        sentences = [f"Values {what}: {', '.join(parts)}." for what, parts in by_event.items()]
+        sentences += [f"{', '.join(names)}: {note.removesuffix('.')}." for note, names in by_note.items()]
+        return [*sentences, *(f"{flag.sentence}." for flag in self.unapplied), *self.notes]
 
 
 def summarise(filled: xr.Dataset) -> pd.DataFrame:
-    """One row for each filled variable. `outliers` are among the observed; `note` says why any were left."""
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    reasons: dict[str, Counter[str]] = defaultdict(Counter)
-    notes = {}
-    for _, name, one in each_series(filled):
-        if f"{name}_fill_flag" in one:
-            flags = one[f"{name}_fill_flag"].values
-            counts[name].update(
-                observed=np.isin(flags, OBSERVED).sum(),
-                outliers=(flags == FillFlag.OBSERVED_OUTLIER).sum(),
-                rejected=int(one[f"{name}_original"].count()) if f"{name}_original" in one else 0,
-                filled=np.isin(flags, ESTIMATED).sum(),
-                left=(flags == FillFlag.MISSING).sum(),
-            )
-            reasons[name].update(_why_left(flags, one["time"].values, filled.attrs))
-    for name, own in flags_by_variable(filled, counts).items():
-        unread = [flag.name for flag in deciding(own) if flag.judges and not flag.meanings]
-        left = [f"{count:,} {reason}" for reason, count in reasons[name].items() if count]
-        notes[name] = "; ".join(left + _remarks(filled[name].attrs, unread, filled.attrs))
-    rows = [(name, *(int(counts[name][key]) for key in COUNTS), notes[name]) for name in counts]
-    return pd.DataFrame(rows, columns=["variable", *COUNTS, "note"])
+    """The closing table of a fill.
+
+    Parameters
+    ----------
+    filled
+        A result of `fill_gaps`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each filled variable, with the numbers of values `observed`, `rejected`, `filled` and `left` empty.
+        `outliers` are among the observed. `note` says why any were left or dropped, and at which depths or stations.
+        Variables that were passed over, and flags that could not be applied, follow with a note alone. Remarks on the
+        record as a whole are in `attrs["notes"]`.
+
+    Examples
+    --------
+    >>> from ocean_gapfill import fill_gaps
+    >>> ds = xr.Dataset({"sst": ("time", [np.nan, 11.2, np.nan, 11.6])}, {"time": pd.date_range("2024", periods=4)})
+    >>> summarise(fill_gaps(ds, "linear")).note[0]
+    '1 value left empty before the first or after the last observation (--extrapolate)'
+    """
+    return summary_of(filled).table()
 
 
-def _why_left(flags: np.ndarray, stamps: np.ndarray, attrs: dict) -> dict[str, int]:
+def add_note(filled: xr.Dataset, name: str, sentence: str) -> None:
+    """Add a remark on one variable to a result, for its closing table. For the whole record, see `tally.with_note`."""
+    attrs = filled.variables[name].attrs
+    attrs[NOTE] = "\n".join(dict.fromkeys([*str(attrs.get(NOTE, "")).splitlines(), " ".join(sentence.split())]))
+
+
+def summary_of(filled: xr.Dataset) -> Summary:
+    ds = orthogonal(from_pandas(filled))
+    settings = Settings.from_mapping(json.loads(ds.attrs.get(f"{PREFIX}settings", "{}")))
+    axes = time_axes(ds)
+    roles = {name: each for name, each in assign_roles(ds, axes, settings).items() if name not in axes.values()}
+    names = [name for name in roles if f"{name}_fill_flag" in ds.variables]
+    attached = attached_variables(ds.variables)
+    findings = findings_of(ds)
+    doubted = Counter(findings[~findings["sure"]].groupby("variable")["readings"].sum().to_dict())
+
+    counts, remarks = {}, []
+    for name in names:
+        counts[name], own = _count(ds, name, roles[name].dim, axes[roles[name].dim], settings, doubted)
+        remarks += own
+    for name, assigned in roles.items():
+        if name in attached:
+            continue
+        lost = dropped(ds.variables[name].attrs)
+        remarks += [Remark(name, f"dropped {why}", Counter({"": count})) for why, count in lost.items()]
+        if name not in names:
+            remarks += _passed_over(ds, name, assigned.role, assigned.dim)
+
+    notes = {str(name): str(each.attrs[NOTE]).splitlines() for name, each in ds.variables.items() if NOTE in each.attrs}
+    measured = [name for name, each in roles.items() if each.is_measured]
+    linked = flags_by_variable(ds, measured, settings)
+    unapplied = []
+    for flag, sentence in unapplied_flags(ds, linked, settings).items():
+        judged = [name for name in names if flag in (each.name for each in linked[name])]
+        unapplied.append(Unapplied(judged or [flag], sentence))
+    return Summary(counts, remarks, notes, unapplied, reading_notes(ds))
+
+
+def _count(
+    ds: xr.Dataset, name: str, dim: str, time: str, settings: Settings, doubted: Counter[str]
+) -> tuple[Counter[str], list[Remark]]:
+    variable, stamps = ds.variables[name], ds.variables[time].values
+    flags = as_columns(spread_like(ds.variables[f"{name}_fill_flag"], variable), variable, dim)
+    original = set_aside(ds, name)
+    original = np.broadcast_to(np.nan, flags.shape) if original is None else as_columns(original, variable, dim)
+    codes = blanked_codes(ds, name, settings)
+
+    totals: Counter[str] = Counter()
+    events: dict[str, Counter[str]] = defaultdict(Counter)
+    for column, label, place in labelled_columns(ds, name, dim, np.isin(flags, OBSERVED) | ~np.isnan(original)):
+        own = ~np.isnan(flags[:, column])  # a ragged record's other rows are those of other stations
+        flag = flags[own, column]
+        counts = {
+            "observed": np.isin(flag, OBSERVED).sum(),
+            "outliers": (flag == FillFlag.OBSERVED_OUTLIER).sum(),
+            "rejected": np.count_nonzero(~np.isnan(original[:, column])),
+            "filled": np.isin(flag, ESTIMATED).sum(),
+            "left": (flag == FillFlag.MISSING).sum(),
+        }
+        totals.update({key: int(count) for key, count in counts.items()})
+
+        periods = [period for period in settings.leave_periods if period.applies_to(label, name)]
+        reasons = _why_left(flag, stamps[own], ds.attrs, periods)
+        happened = {f"left empty {why}": count for why, count in reasons.items()}
+        happened["set by you (flag 6)"] = (flag == FillFlag.MANUAL).sum()
+        happened["doubted, and kept (see the command check)"] = doubted[label]
+        happened["not due at the series' own time step (setting steps)"] = (flag == FillFlag.NOT_SAMPLED).sum()
+        for code in codes:
+            blanked = evidence.among(original[:, column], [code]).sum()
+            happened[f"rejected as the missing code {code:.10g} (setting missing_codes)"] = blanked
+        for key, what in (("outliers", "flagged as outliers"), ("rejected", "rejected")):
+            if place and counts[key] > NOTEWORTHY_SHARE * len(flag):
+                happened[f"{what} where that is common"] = counts[key]
+        for what, count in happened.items():
+            if count:
+                events[what][place] += int(count)
+    return totals, [Remark(name, what, by_place) for what, by_place in events.items()]
+
+
+def _passed_over(ds: xr.Dataset, name: str, role: Role, dim: str) -> Iterator[Remark]:
+    """A variable that we chose not to fill. A constant, or one that the user left out, is no loss to anyone."""
+    if role not in _CARRIED_AS or (role is Role.MEASUREMENT and f"{PREFIX}variables" in ds.attrs):
+        return
+    values = as_columns(ds.variables[name].values, ds.variables[name], dim)
+    held = ~is_blank(values)
+    first = np.take_along_axis(values, held.argmax(axis=0)[None], axis=0)
+    if (held & (values != first)).any():
+        yield Remark(name, f"carried along {_CARRIED_AS[role]}", Counter({"": int(held.sum())}))
+
+
+def _why_left(flags: np.ndarray, stamps: np.ndarray, attrs: dict, periods: list[Period]) -> dict[str, int]:
     left, observed = flags == FillFlag.MISSING, np.flatnonzero(np.isin(flags, OBSERVED))
     if not observed.size:
-        return {"never observed": left.sum()}
-    rows, clock = np.flatnonzero(left), Clock.of(stamps)
+        return {"as the series was never observed": left.sum()}
+    clock = Clock.of(stamps)
+    asked = left & np.any([period.covers(clock.numbers(stamps), clock) for period in periods], axis=0)
+    rows = np.flatnonzero(left & ~asked)
     after = np.searchsorted(observed, rows)
     spans = np.diff(clock.numbers(stamps[np.r_[0, observed, -1]]))[after]
     barred = ((after == 0) | (after == len(observed))) & (attrs.get(f"{PREFIX}extrapolate") != "true")
@@ -55,19 +249,8 @@ def _why_left(flags: np.ndarray, stamps: np.ndarray, attrs: dict) -> dict[str, i
         long = (spans > LONG_DAYS * DAY) & clock.in_seconds
         reason = f"in gaps of over {LONG_DAYS} days, known little better than the usual cycle (--max-gap)"
     return {
+        "as you asked (setting leave_periods)": asked.sum(),
         reason: (long & ~barred).sum(),
         "before the first or after the last observation (--extrapolate)": barred.sum(),
         "with nothing to estimate them from": (~long & ~barred).sum(),
-        "rows are no gaps: it is not sampled in them (setting steps)": (flags == FillFlag.NOT_SAMPLED).sum(),
     }
-
-
-def _remarks(attrs: dict, unread: list[str], file_attrs: dict) -> list[str]:
-    remarks = []
-    if DISAGREEING in attrs:
-        remarks.append(f"{attrs[DISAGREEING]:,} repeated values disagree, and the first was kept")
-    if UNDATED in attrs:
-        remarks.append(f"{attrs[UNDATED]:,} values have no time, and were dropped")
-    if unread and "reject_flags" not in file_attrs.get(f"{PREFIX}settings", ""):
-        remarks.append(f"{', '.join(unread)} not applied: its meanings are unknown (setting reject_flags)")
-    return remarks

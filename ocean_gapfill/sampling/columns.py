@@ -10,9 +10,8 @@ from ocean_gapfill.cf.depths import depths_of
 from ocean_gapfill.cf.manual import manual_cells
 from ocean_gapfill.cf.places import as_columns, column_stations, labelled_columns
 from ocean_gapfill.cf.quality import Flag, State, States, judge
-from ocean_gapfill.cf.quantities import describe, with_settings
+from ocean_gapfill.cf.quantities import read_meaning, with_settings
 from ocean_gapfill.cf.settings import Settings
-from ocean_gapfill.cf.units import family
 from ocean_gapfill.core.panel import Floats, Mask, Series
 
 
@@ -23,11 +22,14 @@ class Column:
     values: np.ndarray  # as given
     states: States
     signed: bool = False  # a direction from -180 to 180
+    full_circle: float = 360.0  # in a direction's own units
+    quantity_basis: str = ""  # what the series' physics rests on, for the user
+    bounds_basis: str = ""
 
     @property
     def scale(self) -> float:
         """Panels hold directions in degrees."""
-        return 180 / np.pi if self.series.circular and family(self.series.units) == "radian" else 1.0
+        return 360 / self.full_circle if self.series.circular else 1.0
 
     @property
     def good(self) -> Mask:
@@ -62,17 +64,29 @@ def read_columns(
             if period.applies_to(label, name):
                 states[during & (states[:, index] != State.EMPTY), index] = State.REJECTED
     states[manual_cells(ds, name, dim)] = State.BORROWED
-    observed = values[states == State.GOOD]
-    described = describe(name, variable, observed)
+
+    good = [values[states[:, index] == State.GOOD, index] for index, _, _ in places]
+    observed, shared = np.concatenate([[], *good]), read_meaning(name, variable, good)
     depths, stations = depths_of(ds, name, dim), column_stations(ds, name, dim)
+    signed = _is_signed(observed, shared.full_circle / 2)
     columns = []
     for index, label, place in places:
-        depth = None if np.isnan(depths[index]) else float(depths[index])
-        series = replace(described, label=label, place=place, depth=depth, station=stations[index])
-        series = with_settings(series, settings)
-        signed = series.circular and _is_signed(observed, np.pi if family(series.units) == "radian" else 180)
         if label not in settings.ignore:
-            columns.append(Column(series, index, values[:, index], states[:, index], signed))
+            depth = None if np.isnan(depths[index]) else float(depths[index])
+            placed = replace(shared.series, label=label, place=place, depth=depth, station=stations[index])
+            own = with_settings(shared._replace(series=placed), settings, observed)
+            columns.append(
+                Column(
+                    own.series,
+                    index,
+                    values[:, index],
+                    states[:, index],
+                    signed=signed and own.series.circular,
+                    full_circle=own.full_circle,
+                    quantity_basis=own.quantity_basis,
+                    bounds_basis=own.bounds_basis,
+                )
+            )
     return columns
 
 

@@ -132,7 +132,7 @@ def test_repeated_and_backward_rows_merge_and_the_good_value_wins_with_its_flag(
     filled = fill(record(time, TEMP=values, TEMP_QC=(codes, QARTOD)))
     assert filled.TEMP.values.tolist() == [10, 11, 12, 13]
     assert filled.TEMP_QC.values.tolist() == [1, 2, 1, 1]
-    assert "1 repeated values disagree" in summarise(filled).note[0]
+    assert "dropped in repeated rows that disagree" in summarise(filled).note[0]
 
 
 def test_the_summary_counts_and_gives_reasons():
@@ -140,6 +140,8 @@ def test_the_summary_counts_and_gives_reasons():
     ds = record(stamps(50), a=values, a_qc=(codes, QARTOD), b=values, b_flag=codes, c=values * np.nan)
     table = summarise(fill(ds, max_gap="3h")).set_index("variable")
     assert table.drop(columns="note").values.tolist() == [[35, 0, 1, 2, 13], [36, 0, 0, 1, 13], [0, 0, 0, 0, 50]]
-    assert table.note["a"].startswith("10 in gaps longer than 3h (--max-gap); 3 before the first")
+    assert table.note["a"].startswith(
+        "10 values left empty in gaps longer than 3h (--max-gap); 3 values left empty bef"
+    )
     assert "b_flag not applied" in table.note["b"]
-    assert table.note["c"] == "50 never observed"
+    assert table.note["c"] == "50 values left empty as the series was never observed"

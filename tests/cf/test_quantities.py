@@ -26,7 +26,7 @@ def series(name, level=10, settings=None, **attrs):
         ("sst", 290, {}, "other", (-INF, INF)),
         ("x", 80, {"standard_name": "relative_humidity", "units": "%"}, "humidity", (0, 100)),
         ("rh", np.linspace(0.5, 1, 50), {"units": "1"}, "humidity", (0, 1)),
-        ("rh", np.linspace(94, 103, 50), {"units": "%"}, "humidity", (0, 100)),
+        ("rh", np.linspace(94, 103, 50), {"units": "%"}, "humidity", (0, 103)),
         ("rain", np.r_[np.linspace(-1, 1, 200), 9, 20], {"units": "mm/hr"}, "rain", (0, INF)),
         ("rain", np.linspace(-1, 1, 200), {"units": "mm/hr"}, "other", (-INF, INF)),
         ("x", 2, {"epic_code": 485, "units": "MM/HR"}, "rain", (0, INF)),

@@ -45,7 +45,7 @@ def test_a_station_that_was_moved_continues_under_its_name(merged):
 def test_overlaps_that_disagree_are_reported(merged):
     whole = record(stamps(100), x=wave(100))
     ds = merged(whole.isel(time=slice(55)), whole.isel(time=slice(50, None)) + 1)
-    assert "5 repeated values disagree" in summarise(fill(ds)).note[0]
+    assert "5 values dropped in repeated rows that disagree" in summarise(fill(ds)).note[0]
 
 
 def test_sensors_keep_their_own_depths_and_share_the_time(merged):

@@ -193,7 +193,7 @@ def test_oceansites_data_modes_and_an_unwritten_time(tmp_path):
     path = write_raw(tmp_path / "in.nc", variables, {"Conventions": "OceanSITES"}, "NETCDF3_CLASSIC")
     filled = through_a_file(fill(open_record(path)), tmp_path)
     assert filled.TEMP.values.ravel().tolist() == [0, 1, 2, 3, 4]
-    assert summarise(filled).note[0] == "1 values have no time, and were dropped"
+    assert summarise(filled).note[0] == "1 value dropped without a time"
 
 
 def test_months_since(tmp_path):

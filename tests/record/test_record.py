@@ -182,7 +182,7 @@ def test_other_forms_of_time(time):
         (record(stamps(2), note=["a", "b"], qc=[1, 1]), {}, "no numeric variable"),
         (gappy().isel(time=slice(0)), {}, "no rows"),
         (record(np.full(3, "NaT", "M8[s]"), x=wave(3)), {}, "Every time stamp"),
-        (pd.DataFrame({"x": [1.0]}), {}, "to_xarray"),
+        ([1.0, 2.0], {}, "open_record"),
         (gappy(), {"variables": ["sts"]}, "Did you mean sst"),
         (gappy(), {"variables": ["time"]}, "is not filled"),
         (gappy(), {"variables": []}, "No variable is named"),

@@ -173,7 +173,7 @@ def test_a_passing_stretch_of_every_other_value_is_filled(hidden):
 def test_a_lasting_change_in_one_variables_rate_is_no_gap():
     filled = fill(record(stamps(2000), x=holed(wave(2000), slice(1001, None, 2)), y=wave(2000)))
     assert where(filled, "x", 5) == list(range(1001, 2000, 2))
-    assert summarise(filled).note[0] == "500 rows are no gaps: it is not sampled in them (setting steps)"
+    assert summarise(filled).note[0] == "500 values not due at the series' own time step (setting steps)"
 
 
 def test_two_hours_in_six_are_no_burst():
