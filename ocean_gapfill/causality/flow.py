@@ -22,6 +22,7 @@ from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats, Integers, Mask
 
 MIN_COUNT = 10  # differences that a source must share with its target
+CONSTANT = 1e-12  # a standardised series that varies less than this holds only rounding error
 
 
 class Flows(NamedTuple):
@@ -93,12 +94,13 @@ def _flows_into(data: Differences, rows: Integers, columns: list[int]) -> Floats
     level -= level.mean(axis=0)
     covariance = level[:, 0] @ level / (len(rows) - 1)
     change = data.change[rows, columns[0]]
-    if covariance[0] < 1e-12 or np.ptp(change) < 1e-12:  # a stuck sensor, or a counter
+    if covariance[0] < CONSTANT or np.ptp(change) < CONSTANT:  # a stuck sensor, or a counter
         return np.full((4, len(columns) - 1), np.nan)
     fit = regress(change, level, doubt)
     slope = covariance / covariance[0]
     flow = fit.coefficient * slope  # the first is a_ii
-    budget = abs(flow[fit.held]).sum() + fit.noise / (2 * covariance[0]) + np.where(fit.held, 0, abs(flow))
+    from_noise = fit.noise / (2 * covariance[0])
+    budget = abs(flow[fit.held]).sum() + from_noise + np.where(fit.held, 0, abs(flow))  # each flow is in its own
     return np.array([flow, flow / budget, fit.standard_error * abs(slope), fit.p_value])[:, 1:]
 
 

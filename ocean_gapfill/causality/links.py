@@ -19,7 +19,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from ocean_gapfill.causality.conditioning import expectations, standardised
-from ocean_gapfill.causality.flow import MIN_COUNT, forward_differences
+from ocean_gapfill.causality.flow import CONSTANT, MIN_COUNT, forward_differences
 from ocean_gapfill.causality.lags import Selected, lagged, select_lags
 from ocean_gapfill.causality.regression import (
     LEAST_NOISE_SHARE,
@@ -125,7 +125,7 @@ class _Design:
         rows = np.flatnonzero(np.isfinite(self.change[:, target]))
         count = self.observed[rows].sum(axis=0)
         change = self.change[rows, target]
-        if len(rows) < MIN_COUNT or np.ptp(change) < 1e-12 or np.ptp(self.level[rows, target]) < 1e-6:
+        if len(rows) < MIN_COUNT or np.ptp(change) < CONSTANT or self.level[rows, target].var() < CONSTANT:
             return  # a counter, or a stuck sensor
         terms = self._held(target, rows, count[self.column] >= MIN_COUNT)
         fit = _Fit(change, self.level.take(rows, axis=0).take(terms, axis=1), self.doubt[np.ix_(rows, terms)])

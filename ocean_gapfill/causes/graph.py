@@ -66,11 +66,12 @@ def causal_graph(
     Returns
     -------
     networkx.DiGraph
-        Each link has its `rank`; its `strength`, the share that the source explains of what the other series leave
-        unexplained in the target's change over four steps; its `delay` in the target's time steps, and `delay_hours` in a dated record; its
-        `sign`, 1 if the target rises after the source does, -1 if it falls, and 0 for a direction; its `stability`;
-        and the values of `information_flow`. Each node has its `variable` and, where known, its `depth`, `site`,
-        `latitude` and `longitude`. A copy or a derived series has no links, and is `represented_by` another.
+        Each link has its `rank` and its `strength`: of what the other series leave unexplained in the target's change
+        over four steps, the share that the source explains. It has its `delay` in the target's time steps, and
+        `delay_hours` in a dated record; its `sign`, 1 if the target rises after the source does, -1 if it falls, and
+        0 for a direction; its `stability`; and the values of `information_flow`. Each node has its `variable` and,
+        where known, its `depth`, `site`, `latitude` and `longitude`. A copy or a derived series has no links, and is
+        `represented_by` another.
 
     Examples
     --------

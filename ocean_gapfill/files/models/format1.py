@@ -68,6 +68,7 @@ _ADDED: dict[str, dict[str, Any]] = {
     "constraints": {"totals": (), "profiles": (), "stabilities": (), "weighs_errors": False},
     "vector_tie": {"misfit": 0.0},
     "density_tie": {"pressure": None, "compression": 0.0, "persistence": 0.0, "spreads": (0.3, 10.0)},
+    "ifbn": {"unit_directions": False},
     "matern": {"neighbours": 12},
     "neighbours": {"most_correlation": 0.9999},
     "phaspasto": {"tuning": Tagged("phaspasto_tuning", _PHASPASTO_TUNING)},

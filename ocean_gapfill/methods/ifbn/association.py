@@ -12,16 +12,18 @@ from ocean_gapfill.causality.conditioning import standardised
 from ocean_gapfill.core.panel import Floats, Mask
 
 _FALSE_ALARMS = 0.01  # the chance that any pair of a panel passes falsely
-_TESTS_A_PAIR = 5
+_TESTS_A_PAIR = 5  # changes; and level or distance of one with level or distance of the other
 
 
 def associated(values: Floats) -> Mask:
     """Pairs whose changes are correlated, or their levels, or (for U shapes) their distances from the mean."""
     size = values.shape[1]
     level = standardised(values)
-    levels = _significance(np.hstack([level, standardised(abs(level))])).reshape(2, size, 2, size).max(axis=(0, 2))
-    changes = _significance(standardised(np.diff(level, axis=0)))
-    return np.maximum(levels, changes) > -ndtri(_FALSE_ALARMS / (_TESTS_A_PAIR * size**2))
+    distance = standardised(abs(level))
+    by_levels = _significance(np.hstack([level, distance])).reshape(2, size, 2, size).max(axis=(0, 2))
+    by_changes = _significance(standardised(np.diff(level, axis=0)))
+    threshold = -ndtri(_FALSE_ALARMS / (_TESTS_A_PAIR * size**2))  # Bonferroni's
+    return np.maximum(by_levels, by_changes) > threshold
 
 
 def _significance(anomalies: Floats) -> Floats:

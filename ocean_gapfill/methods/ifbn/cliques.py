@@ -33,7 +33,8 @@ def eliminate(parents: Sequence[Parents], sizes: Sequence[int]) -> list[Clique]:
 
     def cost(node: int) -> tuple[int, int, int]:
         around = neighbours[node]
-        return sum(len(around - neighbours[other]) - 1 for other in around), cells((node, *around), sizes), node
+        new_links = sum(len(around - neighbours[other]) - 1 for other in around)
+        return new_links, cells((node, *around), sizes), node
 
     costs = {node: cost(node) for node in neighbours}
     cliques = []
@@ -52,7 +53,7 @@ def cells(nodes: Sequence[int], sizes: Sequence[int]) -> int:
     return prod(sizes[node] for node in nodes)
 
 
-class Layout(NamedTuple):
+class FlatTree(NamedTuple):
     """The cliques' tables end to end. A clique's separator is all its members but the first."""
 
     sizes: Integers  # states of each node
@@ -77,7 +78,7 @@ class JunctionTree:
         self._start = np.cumsum([0, *(cells(clique, sizes) for clique in self.cliques)])
         # For each family: the cells of the clique that holds it, and where each falls in the family's table.
         self._homes = [(self._cells(self._home(nodes)), self._project(nodes)) for nodes in self.families]
-        self.layout = self._lay_out()
+        self.flat = self._flatten()
 
     def potentials(self, tables: Sequence[Floats]) -> Floats:
         """Each clique's product of the tables that it holds."""
@@ -107,7 +108,7 @@ class JunctionTree:
         shape = [self.sizes[node] for node in nodes]
         return np.ravel_multi_index(tuple(grid[clique.index(node)] for node in nodes), shape)
 
-    def _lay_out(self) -> Layout:
+    def _flatten(self) -> FlatTree:
         members = np.full((len(self.cliques), max(map(len, self.cliques))), -1)
         strides = np.zeros_like(members)
         parent = np.array([self._home(clique[1:]) for clique in self.cliques])
@@ -122,4 +123,4 @@ class JunctionTree:
         link_start = np.cumsum([0, *map(len, links)])[:-1] - self._start[parent]
         flat_state, flat_separator, link = (np.concatenate(parts) for parts in (state, separator, links))
         sizes = np.array(self.sizes)
-        return Layout(sizes, members, strides, self._start, parent, flat_state, flat_separator, link, link_start)
+        return FlatTree(sizes, members, strides, self._start, parent, flat_state, flat_separator, link, link_start)

@@ -22,7 +22,11 @@ from ocean_gapfill.methods.ifbn.states import MISSING, Codes
 class IncompleteRowsEM(DiscreteEM):
     """EM for categorical columns with values missing at random: `network.fit(data, IncompleteRowsEM())`.
 
-    Each combination of parents has `prior` imaginary rows, spread as the child is overall, so that no evidence is
+    The E step finds each cell's expected count n, and the M step sets
+
+        P(child | parents) ∝ n(child, parents) + prior · P(child)
+
+    So each combination of parents has `prior` imaginary rows, spread as the child is overall, and no evidence is
     impossible. It stops when a round gains less than `atol` in log-likelihood for each observed value.
     """
 
@@ -42,17 +46,19 @@ class IncompleteRowsEM(DiscreteEM):
         return self
 
     def _maximise(self, tree: JunctionTree, codes: Codes) -> list[Floats]:
-        overall = [_normalised(complete_counts(codes, tree.sizes, (node,)) + 0.5) for node in range(len(tree.sizes))]
+        counts_alone = [complete_counts(codes, tree.sizes, (node,)) for node in range(len(tree.sizes))]
+        overall = [_normalised(counts + 0.5) for counts in counts_alone]  # Jeffreys's prior, for empty intervals
 
         def m_step(counts: Sequence[Floats]) -> list[Floats]:
             return [_normalised(table + self.prior * spread) for table, spread in zip(counts, overall, strict=True)]
 
         tables = m_step([complete_counts(codes, tree.sizes, family) for family in tree.families])
-        rows, previous, enough = Rows.of(codes), -np.inf, self.atol * np.count_nonzero(codes != MISSING)
+        rows, previous = Rows.of(codes), -np.inf
+        negligible_gain = self.atol * np.count_nonzero(codes != MISSING)
         for _ in range(self.max_iter):
             counts, log_likelihood = expected_counts(tree, tables, rows)
             tables = m_step(counts)
-            if abs(log_likelihood - previous) < enough:
+            if abs(log_likelihood - previous) < negligible_gain:
                 break
             previous = log_likelihood
         return tables

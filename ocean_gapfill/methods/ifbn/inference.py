@@ -1,5 +1,7 @@
 """Exact inference for a batch of rows, by messages over the junction tree (the Hugin scheme).
 
+A clique's message to its parent is its belief summed over its first member, and the parent's belief is multiplied by
+it. On the way back, each belief is multiplied by the parent's posterior of their separator over that message.
 A row visits only the cells that agree with its observations, so that its cost depends on what it lacks.
 """
 
@@ -10,12 +12,12 @@ import numpy as np
 
 from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers
-from ocean_gapfill.methods.ifbn.cliques import JunctionTree, Layout
+from ocean_gapfill.methods.ifbn.cliques import FlatTree, JunctionTree
 from ocean_gapfill.methods.ifbn.states import MISSING, Codes
 
 
-class Scratch(NamedTuple):
-    """One row's working space. Each clique has the same stretch of every array that is as long as the layout."""
+class Workspace(NamedTuple):
+    """One row's working space. Each clique has the same stretch of every array that has an item for each cell."""
 
     cells: Integers  # the cells that agree with the row ...
     stop: Integers  # ... and where each clique's list of them ends
@@ -25,9 +27,16 @@ class Scratch(NamedTuple):
     downward: Floats
 
     @classmethod
-    def of(cls, layout: Layout) -> "Scratch":
-        size, count = len(layout.state), len(layout.parent)
-        return cls(np.zeros(size, np.intp), np.zeros(count, np.intp), *map(np.zeros, (size, count, size, size)))
+    def of(cls, tree: FlatTree) -> "Workspace":
+        size, count = len(tree.state), len(tree.parent)
+        return cls(
+            cells=np.zeros(size, np.intp),
+            stop=np.zeros(count, np.intp),
+            belief=np.zeros(size),
+            mass=np.zeros(count),
+            upward=np.zeros(size),
+            downward=np.zeros(size),
+        )
 
 
 class Rows(NamedTuple):
@@ -49,54 +58,56 @@ def marginals(tree: JunctionTree, tables: Sequence[Floats], codes: Codes) -> Flo
     """The probability of each state given the row's observations: `(row, node, state)`, padded with zeros."""
     rows = Rows.of(codes)
     result = np.zeros((*rows.codes.shape, max(tree.sizes)))
-    _infer_rows(tree.layout, tree.potentials(tables), Scratch.of(tree.layout), rows, np.zeros(0), result)
+    _infer_rows(tree.flat, tree.potentials(tables), Workspace.of(tree.flat), rows, np.zeros(0), result)
     return result[rows.place]
 
 
 def expected_counts(tree: JunctionTree, tables: Sequence[Floats], rows: Rows) -> tuple[list[Floats], float]:
     """The E step: how often each cell of each table is expected to occur, and the observations' log-likelihood."""
-    counts, work = np.zeros(len(tree.layout.state)), Scratch.of(tree.layout)
-    log_likelihood = _infer_rows(tree.layout, tree.potentials(tables), work, rows, counts, np.zeros((0, 0, 0)))
+    counts, work = np.zeros(len(tree.flat.state)), Workspace.of(tree.flat)
+    log_likelihood = _infer_rows(tree.flat, tree.potentials(tables), work, rows, counts, np.zeros((0, 0, 0)))
     return tree.family_sums(counts), log_likelihood
 
 
 def sample(tree: JunctionTree, tables: Sequence[Floats], codes: Codes, count: int, rng: np.random.Generator) -> Codes:
     """Joint draws of each row's missing states: `(count, row, node)`."""
     drawn = np.repeat(codes[None], count, axis=0)
-    _sample_rows(tree.layout, tree.potentials(tables), Scratch.of(tree.layout), rng.random(drawn.shape), drawn)
+    _sample_rows(tree.flat, tree.potentials(tables), Workspace.of(tree.flat), rng.random(drawn.shape), drawn)
     return drawn
 
 
 @kernel
-def _infer_rows(layout: Layout, potential: Floats, work: Scratch, rows: Rows, counts: Floats, result: Floats) -> float:
+def _infer_rows(
+    tree: FlatTree, potential: Floats, work: Workspace, rows: Rows, counts: Floats, result: Floats
+) -> float:
     """Add the rows' posteriors to `counts`, or, if that is empty, their marginals to `result`."""
     log_likelihood = 0.0
     for row in range(len(rows.codes)):
-        _enter(layout, potential, work, rows.codes[row])
-        log_likelihood += rows.repeats[row] * _collect(layout, work)
-        _distribute(layout, work)
-        for clique in range(len(layout.parent)):
-            for i in range(layout.start[clique], work.stop[clique]):
+        _enter(tree, potential, work, rows.codes[row])
+        log_likelihood += rows.repeats[row] * _collect(tree, work)
+        _distribute(tree, work)
+        for clique in range(len(tree.parent)):
+            for i in range(tree.start[clique], work.stop[clique]):
                 if len(counts):
                     counts[work.cells[i]] += rows.repeats[row] * work.belief[i]
                 else:
-                    result[row, layout.members[clique, 0], layout.state[work.cells[i]]] += work.belief[i]
+                    result[row, tree.members[clique, 0], tree.state[work.cells[i]]] += work.belief[i]
     return log_likelihood
 
 
 @kernel
-def _enter(layout: Layout, potential: Floats, work: Scratch, codes: Codes) -> None:
+def _enter(tree: FlatTree, potential: Floats, work: Workspace, codes: Codes) -> None:
     """List the cells that agree with a row, and start their beliefs from the potentials."""
-    for clique in range(len(layout.parent)):
-        first = layout.start[clique]
+    for clique in range(len(tree.parent)):
+        first = tree.start[clique]
         work.cells[first], count = first, 1
-        for position in range(layout.members.shape[1] - 1, -1, -1):
-            node, stride = layout.members[clique, position], layout.strides[clique, position]
+        for position in range(tree.members.shape[1] - 1, -1, -1):
+            node, stride = tree.members[clique, position], tree.strides[clique, position]
             if node >= 0 and codes[node] == MISSING:
-                for state in range(1, layout.sizes[node]):
+                for state in range(1, tree.sizes[node]):
                     for i in range(first, first + count):
                         work.cells[i + state * count] = work.cells[i] + state * stride
-                count *= layout.sizes[node]
+                count *= tree.sizes[node]
             elif node >= 0:
                 for i in range(first, first + count):
                     work.cells[i] += codes[node] * stride
@@ -104,24 +115,25 @@ def _enter(layout: Layout, potential: Floats, work: Scratch, codes: Codes) -> No
         for i in range(first, first + count):
             work.belief[i] = potential[work.cells[i]]
             mass += work.belief[i]
-            place = first + layout.separator[work.cells[i]]
+            place = first + tree.separator[work.cells[i]]
             work.upward[place] = work.downward[place] = 0.0
         work.mass[clique] = mass
 
 
 @kernel
-def _collect(layout: Layout, work: Scratch) -> float:
+def _collect(tree: FlatTree, work: Workspace) -> float:
     """Pass messages to the roots, rescaling against underflow. Return the log-probability of the row."""
     log_probability = 0.0
-    for clique in range(len(layout.parent)):
-        first, parent, scale = layout.start[clique], layout.parent[clique], work.mass[clique]
+    for clique in range(len(tree.parent)):
+        first, parent, scale = tree.start[clique], tree.parent[clique], work.mass[clique]
         for i in range(first, work.stop[clique]):
-            work.upward[first + layout.separator[work.cells[i]]] += work.belief[i]
+            work.upward[first + tree.separator[work.cells[i]]] += work.belief[i]
         if parent >= 0:
             scale *= work.mass[parent]
             factor, mass = 1 / scale, 0.0
-            for i in range(layout.start[parent], work.stop[parent]):
-                work.belief[i] *= work.upward[first + layout.link[layout.link_start[clique] + work.cells[i]]] * factor
+            for i in range(tree.start[parent], work.stop[parent]):
+                place = first + tree.link[tree.link_start[clique] + work.cells[i]]
+                work.belief[i] *= work.upward[place] * factor
                 mass += work.belief[i]
             work.mass[parent] = mass
         log_probability += np.log(scale)
@@ -129,34 +141,35 @@ def _collect(layout: Layout, work: Scratch) -> float:
 
 
 @kernel
-def _distribute(layout: Layout, work: Scratch) -> None:
+def _distribute(tree: FlatTree, work: Workspace) -> None:
     """Pass messages back from the roots, which leaves each clique's beliefs as its posterior."""
-    for clique in range(len(layout.parent) - 1, -1, -1):
-        first, parent = layout.start[clique], layout.parent[clique]
+    for clique in range(len(tree.parent) - 1, -1, -1):
+        first, parent = tree.start[clique], tree.parent[clique]
         if parent < 0:
             work.downward[first] = 1.0
         else:
-            for i in range(layout.start[parent], work.stop[parent]):
-                work.downward[first + layout.link[layout.link_start[clique] + work.cells[i]]] += work.belief[i]
+            for i in range(tree.start[parent], work.stop[parent]):
+                place = first + tree.link[tree.link_start[clique] + work.cells[i]]
+                work.downward[place] += work.belief[i]
         for i in range(first, work.stop[clique]):
             if work.belief[i] > 0:
-                place = first + layout.separator[work.cells[i]]
+                place = first + tree.separator[work.cells[i]]
                 work.belief[i] = work.belief[i] / work.upward[place] * work.downward[place]
 
 
 @kernel
-def _sample_rows(layout: Layout, potential: Floats, work: Scratch, uniform: Floats, drawn: Codes) -> None:
+def _sample_rows(tree: FlatTree, potential: Floats, work: Workspace, uniform: Floats, drawn: Codes) -> None:
     """After collection, a clique's beliefs give its first member's distribution, given the others."""
     for row in range(drawn.shape[1]):
-        _enter(layout, potential, work, drawn[0, row])
-        _collect(layout, work)
+        _enter(tree, potential, work, drawn[0, row])
+        _collect(tree, work)
         for draw in range(len(drawn)):
-            for clique in range(len(layout.parent) - 1, -1, -1):
-                first, node, place = layout.start[clique], layout.members[clique, 0], 0
-                for position in range(1, layout.members.shape[1]):  # padding has stride zero
-                    place += drawn[draw, row, layout.members[clique, position]] * layout.strides[clique, position]
+            for clique in range(len(tree.parent) - 1, -1, -1):
+                first, node, place = tree.start[clique], tree.members[clique, 0], 0
+                for position in range(1, tree.members.shape[1]):  # padding has stride zero
+                    place += drawn[draw, row, tree.members[clique, position]] * tree.strides[clique, position]
                 left = uniform[draw, row, node] * work.upward[first + place]
                 for i in range(first, work.stop[clique]):
-                    if left >= 0 and layout.separator[work.cells[i]] == place:
-                        drawn[draw, row, node] = layout.state[work.cells[i]]
+                    if left >= 0 and tree.separator[work.cells[i]] == place:
+                        drawn[draw, row, node] = tree.state[work.cells[i]]
                         left -= work.belief[i]

@@ -15,8 +15,8 @@ from ocean_gapfill.core.panel import Floats
 from ocean_gapfill.methods.ifbn.cliques import cells
 from ocean_gapfill.methods.ifbn.states import MISSING, Codes
 
-MAX_CELLS = 20_000  # in one table or clique
-_MIN_ROWS = 10
+MAX_CELLS = 20_000  # in one table or clique; a row that lacks all its members visits every cell
+_MIN_ROWS = 10  # that are complete in a family; fewer say nothing of it
 
 
 def complete_counts(codes: Codes, sizes: list[int], nodes: tuple[int, ...]) -> Floats:
@@ -30,7 +30,10 @@ def complete_counts(codes: Codes, sizes: list[int], nodes: tuple[int, ...]) -> F
 
 
 class BIC:
-    """A family's BIC, less that of the child alone. For complete rows it is the usual one."""
+    """A family's BIC, less that of the child alone. For complete rows it is the usual one:
+
+    BIC = Σ n(child, parents) log(n(child, parents) / n(parents)) − parameters · log(rows) / 2
+    """
 
     def __init__(self, codes: Codes, sizes: list[int]) -> None:
         self._codes, self._sizes = np.asfortranarray(codes), sizes
@@ -56,7 +59,8 @@ class BIC:
         """What the parent on one axis adds to the others, scaled from the family's complete rows to all rows."""
         rows, without = counts.sum(), counts.sum(axis)
         penalty = log(rows) / 2 * (_parameters(counts) - _parameters(without))
-        return float((_log_likelihood(counts) - _log_likelihood(without) - penalty) * len(self._codes) / rows)
+        gain = _log_likelihood(counts) - _log_likelihood(without) - penalty
+        return float(gain * len(self._codes) / rows)
 
     def information(self, child: int, parents: Parents, parent: int) -> float:
         """What one of the parents tells of the child, given the others, in nats."""
@@ -73,4 +77,5 @@ def _log_likelihood(counts: Floats) -> float:
 def _parameters(counts: Floats) -> int:
     """Equal intervals leave many states empty, and those have nothing to estimate."""
     occurs = counts.reshape(-1, counts.shape[-1]) > 0
-    return int(occurs.any(axis=1).sum() * (occurs.any(axis=0).sum() - 1))
+    parent_states, child_states = occurs.any(axis=1).sum(), occurs.any(axis=0).sum()
+    return int(parent_states * (child_states - 1))

@@ -29,7 +29,8 @@ class States:
         size = np.bincount(codes, minlength=count)
         centre = np.divide(np.bincount(codes, values, count), size, out=_midpoints(edges), where=size > 0)
         squares = np.bincount(codes, (values - centre[codes]) ** 2, count)
-        return cls(edges, centre, np.divide(squares, size, out=np.diff(edges) ** 2 / 12, where=size > 0))
+        even_spread = np.diff(edges) ** 2 / 12  # the variance that an empty interval gets
+        return cls(edges, centre, np.divide(squares, size, out=even_spread, where=size > 0))
 
     def __len__(self) -> int:
         return len(self.centre)
@@ -44,12 +45,15 @@ class States:
     def moments(self, probability: Floats) -> tuple[Floats, Floats]:
         """The mean and variance in physical units, for probabilities with states along the last axis."""
         mean = probability @ self.centre
-        return mean, np.sum(probability * (self.variance + (self.centre - mean[..., None]) ** 2), axis=-1)
+        offset = self.centre - mean[..., None]
+        return mean, np.sum(probability * (self.variance + offset**2), axis=-1)
 
     def likelihood(self, low: float, high: float) -> Floats:
         """The share of each interval that lies in a range. A single value selects its own interval."""
         share = np.diff(self.edges.clip(low, high))
-        return share / share.max() if share.any() else np.eye(len(self))[self.encode(np.array([low]))[0]]
+        if share.any():
+            return share / share.max()
+        return (np.arange(len(self)) == self.encode(np.array([low]))).astype(float)
 
 
 def encode(values: Floats, states: tuple[States, ...]) -> Codes:
@@ -68,7 +72,14 @@ def _midpoints(edges: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Distribution:
-    """The answer to a query, in the series' own units: a probability for each interval from `lower` to `upper`."""
+    """The answer to a query, in the series' own units: a probability for each interval from `lower` to `upper`.
+
+    Examples
+    --------
+    >>> waves = Distribution(np.array([0.0, 1.0]), np.array([1.0, 2.0]), np.array([0.8, 0.2]), 0.7, 0.5)
+    >>> float(waves.quantile(0.9))
+    1.5
+    """
 
     lower: Floats
     upper: Floats

@@ -18,11 +18,12 @@ from ocean_gapfill.methods.ifbn.states import States, encode
 from ocean_gapfill.transforms.cycles import fit_cycles
 
 _STATE_COUNTS = (3, 4, 6, 8, 12, 16)
+_ROWS_A_CELL = 4  # on average, in the table of a node with one parent; with fewer, more states only fit noise
 _FALSE_SEEDS = 0.01  # strict, for BIC would keep a false arc between two slow series
-_CANDIDATES = 12  # the most correlated series that may be a node's parents, which keeps the search linear
+_MOST_CANDIDATES = 12  # the most correlated series that may be a node's parents, which keeps the search linear
 
 
-class Candidates(NamedTuple):
+class SearchSpace(NamedTuple):
     """What the search may do, each `[source, target]`."""
 
     allowed: Mask
@@ -39,29 +40,34 @@ class Structure(NamedTuple):
         return sum(self.score(child, family) for child, family in enumerate(self.parents))
 
 
-def candidates(panel: Panel, seeded: bool, required: Mask, forbidden: Mask) -> Candidates:
+def search_space(panel: Panel, seeded: bool, required: Mask, forbidden: Mask) -> SearchSpace:
     """Where a flow is significant, it seeds an arc and fixes its direction. Elsewhere the score decides."""
     related = associated(panel.values)
     closeness = abs(correlation(standardised(panel.values))) * related
-    allowed = related & (closeness >= np.sort(closeness, axis=0)[-min(_CANDIDATES + 1, len(closeness))])
+    least_closeness = np.sort(closeness, axis=0)[-min(_MOST_CANDIDATES + 1, len(closeness))]  # one is the node itself
+    is_candidate = related & (closeness >= least_closeness)
     seed = np.zeros_like(closeness)
     if seeded:
         anomalies = panel.values - fit_cycles(panel).evaluate(panel)
         seed = np.where(forbidden, 0.0, seed_strength(information_flow(anomalies), _FALSE_SEEDS))
-    return Candidates((allowed | (seed > 0)) & (seed >= seed.T) & ~forbidden, seed, required)
+    against_the_flow = seed < seed.T
+    allowed = (is_candidate | (seed > 0)) & ~against_the_flow & ~forbidden
+    return SearchSpace(allowed, seed, required)
 
 
-def learn_structure(values: Floats, arcs: Candidates, states: int | None, max_parents: int) -> Structure:
+def learn_structure(values: Floats, arcs: SearchSpace, states: int | None, max_parents: int) -> Structure:
     """Without a number of `states`, take the one whose network gains most BIC over having no arcs."""
     required = [(source, target) for source, target in np.argwhere(arcs.required).tolist()]
     rows = np.isfinite(values).sum(axis=0).max()
-    counts = [states] if states else [count for count in _STATE_COUNTS if count <= max(np.sqrt(rows) / 2, 3)]
+    most_states = max(np.sqrt(rows / _ROWS_A_CELL), _STATE_COUNTS[0])
+    counts = [states] if states else [count for count in _STATE_COUNTS if count <= most_states]
     best = None
     for count in counts:
         intervals = tuple(States.of(column, count) for column in values.T)
         sizes = [len(each) for each in intervals]
         score = BIC(encode(values, intervals), sizes)
-        parents = _bounded(search(score, arcs.allowed, arcs.seed, required, max_parents), sizes, score, arcs.required)
+        best_parents = search(score, arcs.allowed, arcs.seed, required, max_parents)
+        parents = _with_small_cliques(best_parents, sizes, score, arcs.required)
         if parents is not None:
             found = Structure(intervals, parents, score)
             best = found if best is None or found.total() >= best.total() else best
@@ -72,7 +78,9 @@ def learn_structure(values: Floats, arcs: Candidates, states: int | None, max_pa
     return best
 
 
-def _bounded(parents: list[Parents], sizes: Sequence[int], score: BIC, required: Mask) -> list[Parents] | None:
+def _with_small_cliques(
+    parents: list[Parents], sizes: Sequence[int], score: BIC, required: Mask
+) -> list[Parents] | None:
     """Drop the weakest arcs around cliques that are too large for exact inference. None if that cannot be done."""
 
     def without(source: int, target: int) -> Parents:
@@ -84,9 +92,10 @@ def _bounded(parents: list[Parents], sizes: Sequence[int], score: BIC, required:
     while large := [set(clique) for clique in eliminate(parents, sizes) if cells(clique, sizes) > MAX_CELLS]:
         bridges = set(map(frozenset, nx.bridges(nx.Graph(moral_graph(parents)))))  # on no loop, and so harmless
         arcs = [(source, target) for target, family in enumerate(parents) for source in family]
-        arcs = sorted((arc for arc in arcs if not required[arc] and frozenset(arc) not in bridges), key=worth)
-        if not arcs:
+        removable = sorted((arc for arc in arcs if not required[arc] and frozenset(arc) not in bridges), key=worth)
+        if not removable:
             return None
-        for source, target in {next((arc for arc in arcs if clique & {*arc}), arcs[0]) for clique in large}:
+        weakest = {next((arc for arc in removable if clique & {*arc}), removable[0]) for clique in large}
+        for source, target in weakest:
             parents[target] = without(source, target)
     return parents

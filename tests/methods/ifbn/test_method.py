@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 from pgmpy.inference import VariableElimination
 
+import ocean_gapfill as og
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Panel, Series
 from ocean_gapfill.methods.ifbn import IFBN
 from ocean_gapfill.methods.ifbn.cliques import cells, eliminate
 from ocean_gapfill.methods.ifbn.score import MAX_CELLS
-from tests.causality.systems import autoregression, red_noise, scattered_gaps
+from tests.causality.systems import autoregression, dataset, red_noise, scattered_gaps
 
 
 def fit(values, **options):
@@ -195,3 +196,21 @@ def test_a_direction_is_given_in_degrees():
 def test_bad_queries(fitted, given):
     with pytest.raises(InputError, match=next(iter(given))):
         fitted.query("x1", given)
+
+
+def test_a_direction_says_of_its_speed_what_the_record_does():
+    rng, rows = np.random.default_rng(0), 6000
+    direction, weather = rng.uniform(0, 360, rows), 8 * rng.weibull(2, rows)
+    for westerly_gain in (0, 6):
+        speed = weather + westerly_gain * (direction > 180)
+        speed[:20] = 0  # a calm
+        ds = dataset(np.c_[speed, direction], "h")
+        ds.x0.attrs = {"standard_name": "wind_speed", "units": "m s-1"}
+        ds.x1.attrs = {"standard_name": "wind_from_direction", "units": "degree"}
+        model = og.fit(ds, "ifbn")
+        assert bool(model.graph.edges) == bool(westerly_gain)
+        for angle in (60, 270):
+            answer, seen = model.query("x0", {"x1": angle}), speed[abs(direction - angle) < 30]
+            assert answer.mean == pytest.approx(seen.mean(), abs=0.5)
+            assert answer.standard_deviation == pytest.approx(seen.std(), rel=0.15)
+        np.testing.assert_array_equal(model.fill(ds).x1, direction)
