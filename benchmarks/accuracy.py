@@ -4,10 +4,8 @@ Run as `python -m benchmarks.accuracy [TABLE ...]`, with $OCEAN_GAPFILL_DATA nam
 and `provider-files/`. The peers need statsmodels and scikit-learn, which pgmpy brings.
 """
 
-import os
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -18,16 +16,12 @@ from scipy.integrate import solve_ivp
 from threadpoolctl import threadpool_limits
 
 import ocean_gapfill as og
+from benchmarks.data import DATA
+from benchmarks.yardstick import peers, score
+from benchmarks.yardstick.cases import RECORDS, cases, errors, is_direction
 from ocean_gapfill.core.runs import runs
 from ocean_gapfill.methods import Dynamic
 
-DATA = Path(os.environ["OCEAN_GAPFILL_DATA"])
-sys.path.append(str(DATA / "yardstick"))
-import peers  # noqa: E402
-import score  # noqa: E402
-from cases import cases, errors, is_direction  # noqa: E402
-
-RECORDS = DATA / "yardstick" / "records"
 FIGURES = "vs_linear vs_best_peer worst_case worst_variable coverage lowest_coverage band_vs_peer"
 VARIANTS = {
     "`auto`": "auto",
@@ -73,7 +67,7 @@ def show(header, rows):
 
 
 def compared(filler, records=RECORDS, others=None):
-    others = pd.read_csv(DATA / "yardstick" / "peers.csv") if others is None else others
+    others = pd.read_csv(score.PEERS) if others is None else others
     return score.compare(score.measure(filler, records, ""), others)
 
 
@@ -189,28 +183,8 @@ def draws():
     show(["scenario", "runs", "means covered", "step size over the true"], map(row, ("outages", "blackouts")))
 
 
-def speed():
-    """CPU seconds of the default fill and of DynamicFactorMQ, case by case in turn."""
-
-    def seconds(filler, ds):
-        start = time.process_time()
-        filler(ds)
-        return time.process_time() - start
-
-    fillers, times = (fill(), partial(peers.run, "dynamic_factor")), []
-    for case in cases(RECORDS):
-        for filler in fillers if not times else ():
-            filler(case.gappy)  # imports and compilation
-        times.append([case.record, *(seconds(filler, case.gappy) for filler in fillers)])
-    table = pd.DataFrame(times, columns=["record", "ours", "theirs"]).assign(ratio=lambda t: t.theirs / t.ours)
-    groups = [*((f"`{name}`", part) for name, part in table.groupby("record")), ("all", table)]
-    rows = [[name, p.ours.sum(), p.theirs.sum(), p.theirs.sum() / p.ours.sum(), p.ratio.min()] for name, p in groups]
-    header = ["record", "ours, s", "`dynamic_factor`, s", "times faster", "in the slowest case"]
-    show(header, [[name, *(f"{value:.1f}" for value in values)] for name, *values in rows])
-
-
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (yardstick, unseen, ablation, kinds, draws, speed)}
+    tables = {table.__name__: table for table in (yardstick, unseen, ablation, kinds, draws)}
     with threadpool_limits(1):
         for chosen in sys.argv[1:] or tables:
             tables[chosen]()

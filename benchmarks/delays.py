@@ -3,13 +3,11 @@
 Run as `python -m benchmarks.delays`, with $OCEAN_GAPFILL_DATA naming the folder that holds `series/`.
 """
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 import ocean_gapfill as og
+from benchmarks.data import DATA
 from tests.phase_space.systems import lorenz
 
 CLUSTERS = (2, 3, 5, 7, 10, 15, 20, 30)
@@ -25,7 +23,7 @@ def delays(series, bins, **options):
 
 
 def main():
-    path = Path(os.environ["OCEAN_GAPFILL_DATA"]) / "series" / "xsens-quaternions.txt"
+    path = DATA / "series" / "xsens-quaternions.txt"
     attitude = pd.read_csv(path, sep=r"\s+", comment="/").filter(like="Quat_")
     states = lorenz(10_000, 0.01)
     cases = {

@@ -4,18 +4,11 @@ Run as `python -m benchmarks.interpolators`, with $OCEAN_GAPFILL_DATA naming the
 Each method is scored alone, with its own variance: no outliers are screened and no band is calibrated.
 """
 
-import os
-import sys
-from pathlib import Path
-
 import numpy as np
 
 import ocean_gapfill as og
+from benchmarks.yardstick.cases import SCENARIOS, cases, is_direction
 from ocean_gapfill.core.panel import Panel
-
-FOLDER = Path(os.environ["OCEAN_GAPFILL_DATA"]) / "yardstick"
-sys.path.append(str(FOLDER))
-from cases import SCENARIOS, cases, is_direction  # noqa: E402
 
 NAMES = ("linear", "lepot", "bridge", "phaspasto", "pchip", "nearest", "spline", "climatology")
 METHODS = {f"`{name}`": og.methods.METHODS[name]() for name in NAMES}
@@ -67,6 +60,6 @@ def upsampling(every_case):
 
 
 if __name__ == "__main__":
-    loaded = list(cases(FOLDER / "records"))
+    loaded = list(cases())
     filling(loaded)
     upsampling(loaded)

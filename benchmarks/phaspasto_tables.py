@@ -5,9 +5,7 @@ folder that holds `series/`. Every second value of a real series is deleted and 
 n_I + 1 is kept and all are scored, for that is what gives the printed linear and spline rows.
 """
 
-import os
 import sys
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +13,7 @@ import pandas as pd
 import xarray as xr
 
 import ocean_gapfill as og
+from benchmarks.data import DATA
 from ocean_gapfill.core.panel import Panel
 from ocean_gapfill.methods.phaspasto import BRIDGE, TUNING
 from ocean_gapfill.methods.phaspasto.population import BridgeSampler
@@ -66,7 +65,7 @@ class Experiment(NamedTuple):
             return cls(
                 xr.DataArray(lorenz(200 * (points + 1) + 1, 0.1 / (points + 1))[:, 0], dims="time"), points + 1, True
             )
-        table = pd.read_csv(Path(os.environ["OCEAN_GAPFILL_DATA"]) / "series" / f"{printed.file}.csv", dtype=str)
+        table = pd.read_csv(DATA / "series" / f"{printed.file}.csv", dtype=str)
         stamps, values = table.iloc[:, 0], table.iloc[:, 1].astype(float)
         if printed.file == "shampoo":  # its years are 1, 2 and 3
             stamps = "200" + stamps

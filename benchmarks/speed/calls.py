@@ -28,7 +28,6 @@ NO_WORK = {"InputError", "Model", "Settings", "methods", "plot"}  # classes and 
 
 
 def functions(quick):
-    yield "function", *_headings(quick, "CPU")
     short, long = (_calls(days) for days in _days(quick))
     public = {*og.__all__, *(f"plot.{name}" for name in og.plot.__all__)} - NO_WORK
     if untimed := public - {name.split("(")[0] for name in short}:
@@ -39,21 +38,16 @@ def functions(quick):
 
 
 def verbs(quick):
-    yield "`ocean-gapfill`", *_headings(quick, "wall")
-    yield "`demo` (its own 90 days)", wall_seconds(COMMAND, "demo"), ""
+    yield "`demo` (its own 90 days)", wall_seconds(*COMMAND, "demo"), ""
     columns = []
     for days in _days(quick):
         simulate_buoy(seed=1, days=days)[1].to_netcdf("buoy.nc")
-        columns.append([wall_seconds(COMMAND, *verb.split(), "--overwrite") for verb in VERBS])
+        columns.append([wall_seconds(*COMMAND, *verb.split(), "--overwrite") for verb in VERBS])
     yield from zip((f"`{verb}`" for verb in VERBS), *columns, strict=True)
 
 
 def _days(quick):
     return (15, 30) if quick else (30, 365)
-
-
-def _headings(quick, clock):
-    return (f"{24 * days:,} rows, {clock} s" for days in _days(quick))
 
 
 def _calls(days):
@@ -117,3 +111,9 @@ def _drawn(plot, *arguments):
         plt.close("all")
 
     return draw
+
+
+PARTS = [
+    (("function", "a month, CPU s", "a year, CPU s"), functions),
+    (("`ocean-gapfill`", "a month, wall s", "a year, wall s"), verbs),
+]

@@ -3,17 +3,14 @@
 import os
 import subprocess
 import sys
-import sysconfig
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from scipy.signal import lfilter
 
-COMMAND = Path(sysconfig.get_path("scripts"), "ocean-gapfill")
-DATA = Path(os.environ.get("OCEAN_GAPFILL_DATA", "no data")).absolute()
+COMMAND = (sys.executable, "-m", "ocean_gapfill")
 
 # A child starts with its parent's peak memory, so a small process stands between this one and the one measured.
 _METER = """
@@ -35,16 +32,16 @@ def cpu_seconds(work, repeats=3, patience=1.0):
 
 def wall_seconds(*command, **environment):
     start = time.perf_counter()
-    _run(command, os.environ | environment)
+    output_of(*command, env=os.environ | environment)
     return time.perf_counter() - start
 
 
 def peak_bytes(*command):
-    return int(_run([sys.executable, "-c", _METER, *command], os.environ))
+    return int(output_of(sys.executable, "-c", _METER, *command))
 
 
-def _run(command, environment):
-    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+def output_of(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, **options)
     if result.returncode:
         raise RuntimeError(f"{command} failed:\n{result.stderr}")
     return result.stdout

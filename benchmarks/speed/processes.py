@@ -4,14 +4,16 @@ import sys
 from pathlib import Path
 from statistics import median
 
-from benchmarks.speed.measuring import COMMAND, DATA, peak_bytes, profiler, wall_seconds
+import numpy as np
+
+from benchmarks.data import DATA
+from benchmarks.speed.measuring import COMMAND, peak_bytes, profiler, wall_seconds
 from ocean_gapfill.simulation import simulate_buoy
 
-FILL = (COMMAND, "fill", "--overwrite")
+FILL = (*COMMAND, "fill", "--overwrite")
 
 
-def start_up(quick):
-    yield "command", "wall time, s", "over the bare imports"
+def start(quick):
     record = DATA / "yardstick" / "records" / "tao_0n165e_2017.nc"
     if not record.exists():
         profiler(730, 6, "D").to_netcdf(record := Path("simulated_two_years.nc"))
@@ -21,8 +23,8 @@ def start_up(quick):
             "-c",
             "import xarray, netCDF4, scipy.linalg",
         ),
-        "`ocean-gapfill --help`": (COMMAND, "--help"),
-        f"`fill {record.name}`, later runs (target: at most 3)": (*FILL, record, "-o", "filled.nc"),
+        "`ocean-gapfill --help`": (*COMMAND, "--help"),
+        f"`fill {record.name}`, later runs": (*FILL, record, "-o", "filled.nc"),
     }
     cache = {"NUMBA_CACHE_DIR": str(Path("cache").absolute())}
     first = wall_seconds(*FILL, record, "-o", "filled.nc", **cache)
@@ -32,19 +34,23 @@ def start_up(quick):
         yield name, taken, taken / seconds[0]
 
 
-def peak_memory(quick):
-    yield "`fill` of", "peak memory, GB", "target, GB"
+def memory(quick):
     papa = DATA / "yardstick" / "large" / "papa_2013_2023.nc"
     rows = 20_000 if quick else 2_000_000
     profiler(rows, 10, "10min").to_netcdf("long.nc")
     if papa.exists() and not quick:
-        yield f"`{papa.name}`", peak_bytes(*FILL, papa, "-o", "filled.nc") / 1e9, "under 1"
-    yield f"{rows:,} simulated rows of 10 series", peak_bytes(*FILL, "long.nc", "-o", "filled.nc") / 1e9, "under 4"
+        yield f"`{papa.name}`", peak_bytes(*FILL, papa, "-o", "filled.nc") / 1e9
+    yield f"{rows:,} simulated rows of 10 series", peak_bytes(*FILL, "long.nc", "-o", "filled.nc") / 1e9
+    days = 1 if quick else 104
+    bursts = profiler(2000, 1, "s")
+    pause = np.where(np.arange(2000) < 1000, 0, days).astype("timedelta64[D]")
+    bursts.assign_coords(time=bursts.time + pause).to_netcdf("bursts.nc")
+    peak = peak_bytes(*FILL, "bursts.nc", "-o", "filled.nc", "--max-gap", "1h")
+    yield f"2,000 readings at 1 s, around a gap of {days} days that is left empty", peak / 1e9
 
 
-def many_records(quick):
+def each(quick):
     count, days = (4, 10) if quick else (100, 120)
-    yield "`fill --each`", "one process, s", "two workers, s", "ratio (target: at most 0.6)"
     records = [f"buoy_{seed}.nc" for seed in range(count)]
     for seed, record in enumerate(records):
         simulate_buoy(seed, days)[1].to_netcdf(record)
@@ -53,3 +59,10 @@ def many_records(quick):
         wall_seconds(*FILL, *records, "--each", "--workers", workers, "-o", "filled") for workers in "12"
     )
     yield f"{count} simulated buoys of {days} days, cluster start included", serial, parallel, parallel / serial
+
+
+PARTS = [
+    (("command", "wall time, s", "over the bare imports"), start),
+    (("`fill` of", "peak memory, GB"), memory),
+    (("`fill --each`", "one process, s", "two workers, s", "ratio"), each),
+]

@@ -1,26 +1,74 @@
-"""How the time of a fill grows with the record."""
+"""How the time grows with ten times the input. Each function gives rows of one table, and can be run alone."""
 
+import tempfile
 from functools import partial
+from pathlib import Path
+
+import numpy as np
 
 import ocean_gapfill as og
 from benchmarks.speed.measuring import cpu_seconds, profiler
+from ocean_gapfill.simulation import simulate_buoy
+
+HEADER = "work", "small input", "s", "ten times that, s", "ratio"
 
 
-def more_rows(quick):
-    rows = 300 if quick else 10_000
-    yield "method, 5 series", f"{rows:,} rows, s", f"{10 * rows:,} rows, s", "ratio (target: at most 12)"
-    small, large = profiler(rows, 5), profiler(10 * rows, 5)
+def rows(quick):
+    count = 300 if quick else 10_000
+    small, large = profiler(count, 5), profiler(10 * count, 5)
     for method in dict.fromkeys(["auto", *og.methods.METHODS]):
-        yield _compare(method, small, large)
+        yield _row(f"`{method}`, 5 series", f"{count:,} rows", partial(og.fill_gaps, method=method), small, large)
+    yield _row("`find_faults`, 5 series", f"{count:,} rows", og.find_faults, small, large)
 
 
-def more_series(quick):
-    rows, bins = (300, 3) if quick else (2_000, 20)
-    yield f"method, {rows:,} rows", f"{bins} series, s", f"{10 * bins} series, s", "ratio (target: at most 20)"
-    yield _compare("auto", profiler(rows, bins), profiler(rows, 10 * bins))
+def series(quick):
+    count, bins = (300, 3) if quick else (2_000, 20)
+    yield _row(
+        f"`auto`, {count:,} rows", f"{bins} series", og.fill_gaps, profiler(count, bins), profiler(count, 10 * bins)
+    )
 
 
-def _compare(method, small, large):
-    og.fill_gaps(small, method)  # imports and compilation
-    before, after = (cpu_seconds(partial(og.fill_gaps, ds, method)) for ds in (small, large))
-    return f"`{method}`", before, after, after / before
+def gap(quick):
+    """One series is out for the gap's length, beside a record of fixed size and four series that run on."""
+    length = 100 if quick else 5_000
+
+    def with_gap(length_of_gap):
+        ds = profiler(2 * length + length_of_gap, 5)
+        ds.u[length : length + length_of_gap, 2] = np.nan
+        return ds
+
+    fill = partial(og.fill_gaps, max_gap="36500D")
+    yield _row("`auto`, 5 series", f"a gap of {length:,} rows", fill, with_gap(length), with_gap(10 * length))
+
+
+def files(quick):
+    days = 30 if quick else 365
+    buoy = simulate_buoy(seed=1, days=days)[1]
+    paths = [Path(f"day{day:03}.nc") for day in range(days)]
+    for day, path in enumerate(paths):
+        buoy.isel(time=slice(24 * day, 24 * day + 24)).to_netcdf(path)
+    few = paths[: days // 10]
+    yield _row("`open_record`", f"{len(few)} daily files", lambda paths: og.open_record(*paths), few, paths)
+
+
+def sites(quick):
+    count, hours = (2, 300) if quick else (10, 2_000)
+    line = profiler(hours, 10 * count)  # its bins stand for moorings along the equator, each like its neighbours
+    paths = [Path(f"site{site:03}.nc") for site in range(10 * count)]
+    for site, path in enumerate(paths):
+        line.isel(depth=site, drop=True).assign_coords(latitude=0.0, longitude=0.5 * site).to_netcdf(path)
+
+    def fill_array(paths):
+        outcomes = list(og.fill_array(paths, tempfile.mkdtemp(dir="."), workers=1))
+        assert {outcome.status for outcome in outcomes} == {"filled"}, outcomes
+
+    yield _row(f"`fill_array`, {hours:,} rows", f"{count} sites", fill_array, paths[:count], paths)
+
+
+def _row(name, size, work, small, large):
+    work(small)  # imports and compilation
+    before, after = (cpu_seconds(partial(work, given)) for given in (small, large))
+    return name, size, before, after, after / before
+
+
+PARTS = [(HEADER, part) for part in (rows, series, gap, files, sites)]
