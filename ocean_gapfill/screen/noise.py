@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ocean_gapfill.core.panel import Floats
+from ocean_gapfill.core.panel import Floats, Quantity
 from ocean_gapfill.screen.findings import Finding, Kind, amount
 from ocean_gapfill.screen.suspect import Suspect
 from ocean_gapfill.screen.windows import Sums
@@ -13,15 +13,16 @@ from ocean_gapfill.screen.witnesses import roughness_ratio
 SHORTEST = 10  # readings
 SHORTEST_FLANK = 24
 NOTICED = 2.0  # times the roughness of the flanks, for a window to be looked at
-DOUBTED = 1.7  # is multiplied up for a burst that is short, or not white, or in a series that is fitful by nature
+DOUBTED = 1.6  # is multiplied up for a burst that is short, or not white, or in a series that is fitful by nature
 LONG = 64  # readings; the ratio of a shorter burst is more often chance
 WHITE = -0.5  # the correlation of successive jumps in white noise; in a storm it stays near 0
+BROKEN_CLOUD = 2.0  # sunlight needs this much more
 EDGE = 48  # readings on each side of a burst's edge
 
 
 def find_noise(suspect: Suspect) -> Iterator[Finding]:
     residuals = suspect.residuals
-    for window in _rough_windows(residuals.roughness):
+    for window in _rough_windows(residuals.roughness, residuals.forward, suspect.spreads.tails):
         first, stop = _edges(residuals.roughness, *window)
         if stop - first < SHORTEST:
             continue
@@ -31,6 +32,7 @@ def find_noise(suspect: Suspect) -> Iterator[Finding]:
             continue
         needed = DOUBTED * suspect.spreads.tails**2 * np.sqrt(max(LONG / (stop - first), 1))
         needed *= np.exp(2 * (_correlation(residuals.forward[first:stop]) - WHITE))
+        needed *= BROKEN_CLOUD if suspect.series.quantity is Quantity.SUNLIGHT else 1
         if ratio < needed or not _is_sudden(residuals.roughness, first, stop):
             continue
         if suspect.witnesses.roughened(suspect.column, *residuals.span(first, stop)):
@@ -59,8 +61,8 @@ def _is_sudden(roughness: Floats, first: int, stop: int) -> bool:
     return not (inside - outside < np.log(NOTICED + 0.5)).all()
 
 
-def _rough_windows(roughness: Floats) -> Iterator[tuple[int, int]]:
-    """Windows of any length that are rougher than both their flanks, the clearest first and none overlapping."""
+def _rough_windows(roughness: Floats, jumps: Floats, tails: float) -> Iterator[tuple[int, int]]:
+    """Windows of any length that zigzag and are rougher than both flanks: the clearest first, none overlapping."""
     sums, count = Sums.of(np.log(roughness)), len(roughness)
     lengths = 12 * 2 ** np.arange(max(int(np.log2(count / 16)) + 1, 0))
     starts = [np.arange(0, count - length + length // 4, length // 4) for length in lengths]
@@ -69,7 +71,9 @@ def _rough_windows(roughness: Floats) -> Iterator[tuple[int, int]]:
     first, length = np.concatenate(starts), np.repeat(lengths, [len(each) for each in starts])
     stop, flank = np.minimum(first + length, count), np.maximum(length, SHORTEST_FLANK)
     contrast = sums.mean(first, stop) - np.fmax(sums.mean(first - flank, first), sums.mean(stop, stop + flank))
-    noticed = np.flatnonzero(contrast > np.log(NOTICED) * np.maximum(1, np.sqrt(SHORTEST_FLANK / length)))
+    is_rough = contrast > np.log(NOTICED * tails) * np.maximum(1, np.sqrt(SHORTEST_FLANK / length))
+    zigzags = Sums.of(np.sign(jumps[1:] * jumps[:-1])).mean(first, stop - 1) < 0
+    noticed = np.flatnonzero(is_rough & zigzags)
     taken = np.zeros(count, bool)
     for window in noticed[np.argsort(-contrast[noticed] * np.sqrt(length[noticed]), kind="stable")]:
         if not taken[first[window] : stop[window]].any():

@@ -5,6 +5,7 @@ fault's shape, at the size of the jumps, fits what the other series leave unexpl
 is seldom fitted: its anomalies mostly begin suddenly and fade, where fouling grows slowly and is wiped off at once.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,18 +21,24 @@ NOTICED = 2.5  # standard deviations, for a jump to be looked at
 MOST_PARTNERS = 32  # later jumps, among which a step's end is sought
 LONGEST_DAYS, LONGEST_READINGS = 60, 200  # a fault may last the longer of these
 SHORTEST_DRIFT_DAYS, SHORTEST_DRIFT_READINGS = 3, 24
+LONGEST_WEATHER_DAYS = 14
 DEGREES = 6  # of freedom, of the Student's t that natural jumps follow
 LEVEL_WEIGHT = 6.0  # about half the number of blocks, as in the likelihood of a fit whose spread is unknown
 STEP_DOUBTED, DRIFT_DOUBTED = 21.0, 19.0  # log odds
 OPEN_STEP_DOUBTED, OPEN_DRIFT_DOUBTED = 27.0, 22.0  # for those that the record, or a deployment, cuts short
 OPEN_NOTICED = 6.0  # standard deviations, of an open step's only jump
 CLOSE_NEIGHBOUR = 0.8  # the share of the variance that the other series explain
+FLANK_WEIGHT = 0.5
+LARGEST_SPREAD = 0.25  # of a fault's size: floods elsewhere in the record must not hide a clean step in a calm
+LEAST_RISE = 0.4  # of a fault's size
+RELAPSES, RELAPSE_ODDS = 2, 3.0  # a sensor that drifted one way so often is likelier to do so again, by these log odds
 UNEQUAL = 0.3  # the sea moves on under a fault, so that its two jumps may differ by this share
 
 # The level is compared in blocks, whose edges are in lengths of the stretch from its start.
 _BLOCKS = np.array([-1, -0.5, 0, 0.25, 0.5, 0.75, 1, 1.125, 1.5, 2])
 _BOX = np.array([0, 0, 1, 1, 1, 1, 0, 0, 0])
 _RAMP = np.array([0, 0, 0.06, 0.25, 0.5, 0.82, 0, 0, 0])  # between a straight line and a parabola
+_JUST_BEFORE, _LAST_INSIDE = 1, 5
 
 
 class Candidates(NamedTuple):
@@ -50,19 +57,23 @@ def find_offsets(suspect: Suspect) -> Iterator[Finding]:
     scores[suspect.taken | np.roll(suspect.taken, 1)] = 0
     jumps = Jumps.of(suspect, scores)
 
-    found = []
-    for describe, candidates in (
-        (_step, _steps(suspect, sums, jumps)),
-        (_drift, _drifts(suspect, sums, jumps)),
-        (_open_step, _open_steps(suspect, sums, jumps)),
-        (_open_drift, _open_drifts(suspect, sums)),
-    ):
-        passed = np.flatnonzero(candidates.margin > 0)
-        found += [(describe, *(field[index] for field in candidates)) for index in passed]
-    settled = np.zeros(len(scores), bool)
-    for describe, first, stop, size, _ in sorted(found, key=lambda candidate: -candidate[-1]):
-        if not settled[first:stop].any() and (finding := describe(suspect, first, stop, size)):
+    searches = {
+        _step: _steps(suspect, sums, jumps),
+        _drift: _drifts(suspect, sums, jumps),
+        _open_step: _open_steps(suspect, sums, jumps),
+        _open_drift: _open_drifts(suspect, sums),
+    }
+    found = [
+        (describe, *(field[index] for field in candidates))
+        for describe, candidates in searches.items()
+        for index in np.flatnonzero(candidates.margin > -RELAPSE_ODDS)
+    ]
+    settled, drifts = np.zeros(len(scores), bool), Counter[bool]()
+    for describe, first, stop, size, margin in sorted(found, key=lambda candidate: -candidate[-1]):
+        is_likely = margin > 0 or (describe in (_step, _drift) and drifts[size > 0] >= RELAPSES)
+        if is_likely and not settled[first:stop].any() and (finding := describe(suspect, first, stop, size)):
             settled[first:stop] = True
+            drifts[size > 0] += finding.kind is Kind.DRIFT
             yield finding
 
 
@@ -76,6 +87,9 @@ class Jumps(NamedTuple):
     def of(cls, suspect: Suspect, scores: Floats) -> "Jumps":
         residuals, at = suspect.residuals, np.flatnonzero(scores > NOTICED)
         size = (residuals.forward[at] + residuals.backward[at]) / 2
+        # Where readings are means over their time step, two of them share a jump.
+        shared = (np.diff(at) == 1) & (size[1:] * size[:-1] > 0)
+        size = size + np.r_[0, size[:-1] * shared][: len(at)] + np.r_[size[1:] * shared, 0][: len(at)]
         return cls(at, size, residuals.usual[at], _surprise(scores[at]))
 
 
@@ -145,15 +159,21 @@ def _level_evidence(
     """The log odds that the level follows the fault's shape, against its following the flanks."""
     length = stop - first
     edges = np.ceil(first + _BLOCKS[:, None] * length).astype(np.intp)
-    blocks, is_flank = sums.mean(edges[:-1], edges[1:]), shape == 0
-    known = ~np.isnan(blocks)
-    blocks = np.where(known, blocks, 0)
-    baseline = blocks[is_flank].sum(axis=0) / np.maximum(known[is_flank].sum(axis=0), 1)
-    spread = np.interp(length / 2, suspect.spreads.lengths, suspect.spreads.offsets).clip(suspect.range.resolution / 2)
-    departure = (blocks - baseline) / spread * known
-    misfit = (departure - shape[:, None] * size / spread * known) ** 2
-    weights = np.where(is_flank, 0.5, 1.0)
-    return LEVEL_WEIGHT * np.log((2 + (departure[~is_flank] ** 2).sum(axis=0)) / (2 + weights @ misfit))
+    levels, is_flank = sums.mean(edges[:-1], edges[1:]), shape == 0
+    known = ~np.isnan(levels)
+    baseline = np.nansum(levels[is_flank], axis=0) / np.maximum(known[is_flank].sum(axis=0), 1)
+    departure = np.where(known, levels - baseline, 0)
+
+    # The misfits themselves show how calm this part of the record is. The usual spread only keeps them from 0.
+    spread = np.interp(length / 2, suspect.spreads.lengths, suspect.spreads.offsets)
+    spread = np.minimum(spread, abs(size) * LARGEST_SPREAD).clip(suspect.range.resolution / 2)
+    misfit_of_none = (departure[~is_flank] ** 2).sum(axis=0)
+    misfit_of_fault = np.where(is_flank, FLANK_WEIGHT, 1) @ (departure - shape[:, None] * size * known) ** 2
+    evidence = LEVEL_WEIGHT * np.log((2 * spread**2 + misfit_of_none) / (2 * spread**2 + misfit_of_fault))
+
+    # If the level never rose to the jump, that jump is the start of something, and not the end.
+    never_rose = (levels[_LAST_INSIDE] - levels[_JUST_BEFORE]) * size < LEAST_RISE * size**2
+    return np.where(never_rose, -np.inf, evidence)
 
 
 def _surprise(score: Floats) -> Floats:
@@ -184,7 +204,10 @@ def _step(suspect: Suspect, first: int, stop: int, size: float) -> Finding | Non
 
 
 def _drift(suspect: Suspect, first: int, stop: int, size: float) -> Finding | None:
-    if suspect.witnesses.blame_another(suspect.column, *suspect.rows_of_jumps(None, stop)):
+    # All the sensors of a sonde jump when it is exchanged. So only a ramp as short as the weather can be an event.
+    column, witnesses, rows = suspect.column, suspect.witnesses, suspect.rows_of_jumps(None, stop)
+    is_weather = not suspect.panel.dated or (stop - first) * suspect.panel.step < LONGEST_WEATHER_DAYS
+    if witnesses.blame_another(column, *rows) or (is_weather and witnesses.saw_event(column, *rows, share=0.5)):
         return None
     reason = (
         f"It creeps {amount(abs(size), suspect.series.units)} too {'high' if size > 0 else 'low'} over {stop - first} "

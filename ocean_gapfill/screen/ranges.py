@@ -12,6 +12,7 @@ MOST_SKEW = 5.0
 IMPOSSIBLE_MARGIN = 3.0  # times the range of the possible readings; a sensor may be a little off without being broken
 ORDINARY_SHARE = 0.99  # of all changes
 ORDINARY_MARGIN = 2.0
+SAMPLED_CHANGES = 300
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Range:
     resolution: float  # one count of the sensor
     usual_change: float  # between successive readings, as a standard deviation
     largest_change: float  # that is still ordinary
+    wander: Floats  # the usual change over 2, 4, 8 and more readings
     lowest: float  # of the readings that are attached to the rest
     highest: float
     floor: float  # readings beyond these two are detached
@@ -46,7 +48,15 @@ class Range:
         highest, ceiling = _last_attached(ordered[-tail - 1 :], median, high - low, skew)
         lowest, floor = _last_attached(-ordered[tail::-1], -median, high - low, 1.0)
         days = len(readings) * step_days
-        return cls(len(readings), days, resolution, usual, largest, -lowest, highest, -floor, ceiling, skew)
+        return cls(len(readings), days, resolution, usual, largest, _wander(readings), -lowest, highest, -floor, ceiling, skew)
+
+
+def _wander(readings: Floats) -> Floats:
+    """It never falls with the lag, though a tide returns."""
+    lags = 2 ** np.arange(1, int(np.log2(len(readings))))
+    starts = (np.linspace(0, 1, SAMPLED_CHANGES)[:, None] * (len(readings) - 1 - lags)).astype(np.intp)
+    changes = abs(readings[starts + lags] - readings[starts])
+    return np.maximum.accumulate(MEAN_TO_DEVIATION * changes.mean(axis=0))
 
 
 def _last_attached(tail: Floats, median: float, spread: float, skew: float) -> tuple[float, float]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers, Panel
+from ocean_gapfill.screen.ranges import Range
 from ocean_gapfill.screen.regression import Inputs, Regression
 from ocean_gapfill.screen.windows import MEAN_TO_DEVIATION, moving_mean
 
@@ -39,16 +40,18 @@ class Residuals:
         return int(self.rows[first]), int(self.rows[stop - 1]) + 1
 
 
-def residuals_of(panel: Panel, inputs: Inputs, column: int, fit: Regression, resolution: float) -> Residuals:
+def residuals_of(panel: Panel, inputs: Inputs, column: int, fit: Regression, usual_range: Range) -> Residuals:
     values = np.ascontiguousarray(panel.values[:, column])
     rows = np.flatnonzero(~np.isnan(values))
     spacing = np.diff(rows, prepend=rows[0] - 1)
-    floor = max(COUNTS_OF_ROUNDING * resolution, 1e-3 * fit.error_alone, np.finfo(float).tiny ** 0.25)
+    floor = max(COUNTS_OF_ROUNDING * usual_range.resolution, 1e-3 * fit.error_alone, np.finfo(float).tiny ** 0.25)
 
-    # Over a gap, the error grows as a random walk's does, and faster in a smooth series.
+    # Over a gap, the error grows as a random walk's does, and faster in a smooth series, up to the series' own.
     error_alone = np.full(len(rows), max(fit.error_alone, floor))
     bridged = spacing > 1
-    error_alone[bridged] *= spacing[bridged] ** (0.5 + max(fit.smoothness, 0))
+    grown = error_alone[bridged] * spacing[bridged] ** (0.5 + max(fit.smoothness, 0))
+    wander = np.interp(spacing[bridged], 2 ** np.arange(1, len(usual_range.wander) + 1), usual_range.wander)
+    error_alone[bridged] = np.minimum(grown, wander).clip(error_alone[bridged])
     nothing = np.zeros(len(values))
     alone = _both_ways(values, rows, fit.lags, (fit.alone, fit.alone), (nothing, nothing), max(fit.error_alone, floor))
 
@@ -68,8 +71,11 @@ def residuals_of(panel: Panel, inputs: Inputs, column: int, fit: Regression, res
         each[:, new_sensor[new_sensor < len(rows)]] = 0
 
     roughness, roughness_alone = np.hypot(jumps[0], floor / 2) / error, np.hypot(alone[0], floor / 2) / error_alone
-    usual = np.maximum(error * _nearby(roughness), floor)
+    nearby = _nearby(roughness)
+    by_hour = _time_of_day(panel, rows, roughness / nearby)
+    usual = np.maximum(error * nearby * by_hour, floor)
     usual_alone = np.maximum(error_alone * _nearby(roughness_alone), floor) if neighbours else usual
+    roughness, roughness_alone = roughness / by_hour, roughness_alone / by_hour
     anomaly = inputs.anomalies[column]
     level = anomaly - fit.level_weights @ inputs.anomalies[inputs.columns(fit.level_neighbours)]
     scores_alone = alone / usual_alone
@@ -86,6 +92,16 @@ def _nearby(roughness: Floats) -> Floats:
     far = MEAN_TO_DEVIATION * moving_mean(roughness, FAR, LONGEST_SPIKE + 1)
     variance = (1 - SEASON_SHARE) * near + SEASON_SHARE * far**2
     return np.sqrt(np.where(variance > 0, variance, 1))
+
+
+def _time_of_day(panel: Panel, rows: Integers, scores: Floats) -> Floats | float:
+    """How much rougher than the whole day each reading's hour is, as noon is for sunlight. It is never below 1."""
+    if not panel.dated or panel.step > 1 / 4:
+        return 1.0
+    hours = (24 * (panel.start % 1 + rows * panel.step)).astype(np.intp) % 24
+    squares = np.minimum(scores, LARGEST_FOLLOWED) ** 2
+    by_hour = (np.bincount(hours, squares) / squares.mean() + NEAR) / (np.bincount(hours) + NEAR)
+    return np.sqrt(by_hour.clip(1))[hours]
 
 
 def _both_ways(

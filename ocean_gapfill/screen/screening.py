@@ -138,7 +138,7 @@ def _suspects(panel: Panel, ranges: Mapping[int, Range], known: Mapping[int, Nor
     fits = fit_regressions(panel, inputs, [column for column in columns if column not in known])
     fits |= {column: fit for column in columns if column in known and (fit := known[column].regression)}
     residuals = {
-        column: residuals_of(panel, inputs, column, fits[column], ranges[column].resolution) for column in fits
+        column: residuals_of(panel, inputs, column, fits[column], ranges[column]) for column in fits
     }
     witnesses, suspects = Witnesses(panel, residuals), []
     for column, own in sorted(residuals.items()):

@@ -11,6 +11,7 @@ from ocean_gapfill.screen.suspect import Suspect
 DOUBTED = 5.4  # standard deviations, of both leaps; a series with heavy tails needs more
 SURE = 12.0
 BESIDE_A_GAP = 2.5  # of the leap over a gap, where little is known, if the other leap is sure
+SKEW_POWER = 0.4
 CLEARANCE = 0.75  # a sure spike clears the readings around it by this share of their range
 
 
@@ -18,9 +19,12 @@ def find_spikes(suspect: Suspect) -> Iterator[Finding]:
     """The highest come first."""
     residuals, tails = suspect.residuals, suspect.spreads.tails
     away, back = residuals.forward / residuals.usual / tails, -residuals.backward / residuals.usual / tails
+    # Where high readings lie far apart by nature, as turbidity's do, a leap up counts for less.
+    away, back = (np.where(leap > 0, leap / suspect.range.skew**SKEW_POWER, leap) for leap in (away, back))
     after_gap = np.diff(residuals.rows, prepend=residuals.rows[0]) > 1
     candidates = []
-    for first in np.flatnonzero(abs(away) > BESIDE_A_GAP):
+    beside_gap = np.convolve(after_gap, np.ones(LONGEST_SPIKE + 1))[LONGEST_SPIKE:] > 0
+    for first in np.flatnonzero(abs(away) > np.where(beside_gap, BESIDE_A_GAP, DOUBTED)):
         for stop in range(first + 1, min(first + LONGEST_SPIKE + 1, len(away))):
             if away[first] * back[stop] > 0:
                 lesser, greater = sorted([abs(away[first]), abs(back[stop])])

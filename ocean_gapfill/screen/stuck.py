@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ocean_gapfill.core.kernel import kernel
-from ocean_gapfill.core.panel import Floats, Integers, Panel, Quantity, Series
+from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel, Quantity, Series
 from ocean_gapfill.screen.findings import Finding, Kind, amount
 from ocean_gapfill.screen.ranges import Range
 from ocean_gapfill.screen.windows import MEAN_TO_DEVIATION
@@ -14,7 +14,7 @@ SHORTEST = 8  # readings
 JITTER_COUNTS = 1.5  # a stuck sensor may flicker between two neighbouring readings
 JITTER_SHARE = 0.1  # or, if it reads finely, by this share of its usual change
 FLANK = 40  # readings on each side that show how still the sea is
-DOUBTED, SURE = 11.0, 25.0  # evidence, as the log of the odds against a natural calm
+DOUBTED, SURE = 9.0, 25.0  # evidence, as the log of the odds against a natural calm
 FROZEN_SHARE = 0.9  # of a run's readings, that are one and the same number
 ABRUPT = 5.0  # times the changes nearby
 LIMIT_SHARE = 0.003  # a level that fewer of the other readings pass is a limit, such as freezing, dryness or darkness
@@ -40,12 +40,11 @@ def find_stuck(panel: Panel, column: int, usual: Range) -> Iterator[Finding]:
     evidence = -np.log(stillness) * SHORTEST * (1 + np.log((stops - starts) / SHORTEST))
     leap_in, leap_out = changes[starts] / pace, changes.take(stops, mode="clip") / pace * (stops < len(values))
     evidence += 2 * np.log1p(leap_out**2 / 4)  # a sensor that wakes finds the sea elsewhere
-    for run in np.flatnonzero(evidence > DOUBTED):
+    abrupt = np.maximum(leap_in, leap_out) > ABRUPT
+    days = (rows[stops - 1] - rows[starts]) * panel.step * panel.dated
+    at_rest = _at_rest(values, values[(starts + stops) // 2], days, abrupt, jitter, series, usual)
+    for run in np.flatnonzero((evidence > DOUBTED) & ~at_rest):
         start, stop = starts[run], stops[run]
-        abrupt = max(leap_in[run], leap_out[run]) > ABRUPT
-        days = (rows[stop - 1] - rows[start]) * panel.step if panel.dated else 0.0
-        if _is_resting(values, starts, stops, run, jitter, series, usual, abrupt, days):
-            continue
         reading = float(np.median(values[start:stop]))
         repeats = start + np.flatnonzero(values[start:stop] == reading)
         is_frozen = len(repeats) > FROZEN_SHARE * (stop - start)
@@ -57,52 +56,47 @@ def find_stuck(panel: Panel, column: int, usual: Range) -> Iterator[Finding]:
             f"{amount(pace[run], series.units)} from one to the next"
             + (", and comes back with a jump." if leap_out[run] > ABRUPT else ".")
         )
-        sure = bool((is_frozen and -np.log(stillness[run]) * len(repeats) > SURE) or (abrupt and evidence[run] > SURE))
+        sure = bool((is_frozen and -np.log(stillness[run]) * len(repeats) > SURE) or (abrupt[run] and evidence[run] > SURE))
         yield Finding(column, rows[start], rows[stop - 1] + 1, Kind.STUCK, float(pace[run]), reason, sure)
 
 
 def _flanks(changes: Floats, starts: Integers, stops: Integers, jitter: float, usual: Range) -> tuple[Floats, Floats]:
-    """The share of still readings around each run, and the usual change there. The site's own count a little too."""
-    around = np.hstack([starts[:, None] - 1 - np.arange(FLANK), stops[:, None] + 1 + np.arange(FLANK)])
+    """The share of still readings on each run's stiller side, and the change nearby."""
+    around = np.array([starts[:, None] - 1 - np.arange(FLANK), stops[:, None] + 1 + np.arange(FLANK)])
     inside = (around > 0) & (around < len(changes))
     nearby = np.minimum(changes.take(around, mode="clip"), usual.largest_change)
-    prior = FLANK / 10
-    count = inside.sum(axis=1) + prior
+    prior = FLANK / 10  # what is usual at the site counts as this many readings
+    count = inside.sum(axis=2) + prior
     usually_still = min(jitter / usual.usual_change, 1.0)
-    stillness = (((nearby <= jitter) & inside).sum(axis=1) + prior * usually_still) / count
-    pace = (MEAN_TO_DEVIATION * (nearby * inside).sum(axis=1) + prior * usual.usual_change) / count
-    return stillness.clip(0.02), pace.clip(jitter)
+    stillness = (((nearby <= jitter) & inside).sum(axis=2) + prior * usually_still) / count
+    pace = (MEAN_TO_DEVIATION * (nearby * inside).sum(axis=2) + prior * usual.usual_change) / count
+    return stillness.max(axis=0).clip(0.02), pace.mean(axis=0).clip(jitter)
 
 
-def _is_resting(
-    values: Floats,
-    starts: Integers,
-    stops: Integers,
-    run: int,
-    jitter: float,
-    series: Series,
-    usual: Range,
-    abrupt: bool,
-    days: float,
-) -> bool:
-    """Whether the run is one of nature's: night, a calm, saturation, or ice that comes and goes by degrees."""
-    level, lengths = values[starts[run]], stops - starts
-    width = usual.highest - usual.lowest
+def _at_rest(
+    values: Floats, levels: Floats, days: Floats, abrupt: Mask, jitter: float, series: Series, usual: Range
+) -> Mask:
+    """Which runs are nature's: night, a dry spell, a calm, fog, or ice that comes and goes by degrees."""
+    is_brief = days <= LONGEST_CALM_DAYS
     if series.circular:  # in a calm there is no direction, and many sensors then say north
-        return level % 360 == 0 and days <= LONGEST_CALM_DAYS
-    if series.quantity in STILL_BY_NATURE and level <= max(usual.lowest, 0) + NEAR_LIMIT * width:
-        return series.quantity is Quantity.RAIN or days <= 1 or not abrupt
-    if not usual.floor <= level <= usual.ceiling:
-        return False
-    others = values[abs(values - level) > 2 * jitter]
-    beyond = min(np.sum(others < level - usual.usual_change), np.sum(others > level + usual.usual_change))
-    is_short_file = len(values) < usual.readings / 2  # whose own extremes are no limits
-    if is_short_file and min(level - usual.lowest, usual.highest - level) > NEAR_LIMIT * width + usual.usual_change:
-        return False
-    alike = (abs(values[starts] - level) <= max(2 * jitter, usual.usual_change)) & (4 * lengths >= lengths[run])
-    if alike.sum() >= HABIT and beyond <= HABIT_LIMIT_SHARE * len(others) and days <= LONGEST_CALM_DAYS:
-        return True
-    return bool(beyond <= LIMIT_SHARE * len(others) and not abrupt)
+        return (levels % 360 == 0) & is_brief
+
+    reach, ordered = max(usual.usual_change, 2 * jitter), np.sort(values)
+    below, above = np.searchsorted(ordered, levels - reach), len(values) - np.searchsorted(ordered, levels + reach)
+    share_beyond = np.minimum(below, above) / np.maximum(below + above, 1)
+    alike = np.diff(np.searchsorted(np.sort(levels), [levels - reach, levels + reach]), axis=0)[0]
+    is_habit = (alike >= HABIT) & (share_beyond <= HABIT_LIMIT_SHARE) & is_brief
+    at_rest = is_habit | ((share_beyond <= LIMIT_SHARE) & ~abrupt)
+
+    margin = NEAR_LIMIT * (usual.highest - usual.lowest)
+    reached_by_degrees = ~abrupt & (below + above > 0)
+    at_rest &= ((usual.floor <= levels) & (levels <= usual.ceiling)) | reached_by_degrees
+    if len(values) < usual.readings / 2:  # a short file's own extremes are no limits
+        at_rest &= np.minimum(levels - usual.lowest, usual.highest - levels) <= margin + reach
+    if series.quantity in STILL_BY_NATURE:
+        is_dark_or_dry = levels <= max(usual.lowest, 0) + margin
+        at_rest = np.where(is_dark_or_dry, (series.quantity is Quantity.RAIN) | (days <= 1) | ~abrupt, at_rest)
+    return at_rest
 
 
 @kernel
