@@ -6,6 +6,7 @@ import click
 
 from ocean_gapfill import __version__
 from ocean_gapfill.cli.causes import causes
+from ocean_gapfill.cli.check import check
 from ocean_gapfill.cli.demo import demo
 from ocean_gapfill.cli.describing import describe
 from ocean_gapfill.cli.filling import fill, fit, upsample
@@ -13,7 +14,7 @@ from ocean_gapfill.cli.inspecting import gaps, validate
 
 
 @click.group(
-    commands=[demo, describe, fill, fit, gaps, causes, validate, upsample],
+    commands=[demo, describe, fill, fit, gaps, check, causes, validate, upsample],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110, "show_default": True},
 )
 @click.version_option(__version__, prog_name="ocean-gapfill")

@@ -13,7 +13,9 @@ from ocean_gapfill.cli.settings_file import read_settings
 
 @click.command(cls=Verb)
 @options.output("Write the findings as settings, .toml, to edit and pass to `fill --settings`.", required=False)
-@click.option("--model", "model_file", type=options.PATH, help="Judge by what a model saved by `fit` knows of the site.")
+@click.option(
+    "--model", "model_file", type=options.PATH, help="Judge by what a model saved by `fit` knows of the site."
+)
 @options.record
 def check(
     files: tuple[Path, ...],

@@ -48,7 +48,9 @@ class Range:
         highest, ceiling = _last_attached(ordered[-tail - 1 :], median, high - low, skew)
         lowest, floor = _last_attached(-ordered[tail::-1], -median, high - low, 1.0)
         days = len(readings) * step_days
-        return cls(len(readings), days, resolution, usual, largest, _wander(readings), -lowest, highest, -floor, ceiling, skew)
+        return cls(
+            len(readings), days, resolution, usual, largest, _wander(readings), -lowest, highest, -floor, ceiling, skew
+        )
 
 
 def _wander(readings: Floats) -> Floats:

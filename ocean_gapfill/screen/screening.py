@@ -137,9 +137,7 @@ def _suspects(panel: Panel, ranges: Mapping[int, Range], known: Mapping[int, Nor
     ]
     fits = fit_regressions(panel, inputs, [column for column in columns if column not in known])
     fits |= {column: fit for column in columns if column in known and (fit := known[column].regression)}
-    residuals = {
-        column: residuals_of(panel, inputs, column, fits[column], ranges[column]) for column in fits
-    }
+    residuals = {column: residuals_of(panel, inputs, column, fits[column], ranges[column]) for column in fits}
     witnesses, suspects = Witnesses(panel, residuals), []
     for column, own in sorted(residuals.items()):
         spreads = (known[column].spreads if column in known else None) or Spreads.of(own)

@@ -56,7 +56,9 @@ def find_stuck(panel: Panel, column: int, usual: Range) -> Iterator[Finding]:
             f"{amount(pace[run], series.units)} from one to the next"
             + (", and comes back with a jump." if leap_out[run] > ABRUPT else ".")
         )
-        sure = bool((is_frozen and -np.log(stillness[run]) * len(repeats) > SURE) or (abrupt[run] and evidence[run] > SURE))
+        sure = bool(
+            (is_frozen and -np.log(stillness[run]) * len(repeats) > SURE) or (abrupt[run] and evidence[run] > SURE)
+        )
         yield Finding(column, rows[start], rows[stop - 1] + 1, Kind.STUCK, float(pace[run]), reason, sure)
 
 
