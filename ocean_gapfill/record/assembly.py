@@ -11,20 +11,47 @@ from ocean_gapfill.cf.fill_flags import FillFlag
 from ocean_gapfill.cf.manual import manual_cells
 from ocean_gapfill.cf.places import as_columns, from_columns
 from ocean_gapfill.cf.quality import State, given_values, set_aside
-from ocean_gapfill.cf.settings import Period
-from ocean_gapfill.core.panel import Fill, Floats
+from ocean_gapfill.core.panel import Fill, Floats, Integers, Panel
+from ocean_gapfill.physics.instruments import instruments
 from ocean_gapfill.record.panels import Target
-from ocean_gapfill.record.policy import Gaps
+from ocean_gapfill.record.policy import Candidate, Gaps, Policy
 from ocean_gapfill.sampling.columns import Column
 from ocean_gapfill.sampling.timeline import Timeline
+
+Targets = dict[str, list[tuple[Target, Fill | None]]]  # by label: a series' place in each panel, and that panel's fill
 
 
 class Request(NamedTuple):
     labels: set[str]  # of the series to fill
-    max_gap: float | None
-    extrapolate: bool
+    decisions: dict[str, tuple[Integers, Integers]]  # by label: the rows of the gaps, and their flags
     draws: int
-    leave: Sequence[Period]  # whose gaps stay empty
+
+
+def decide(
+    timeline: Timeline, targets: Targets, panels: Sequence[Panel], policy: Policy
+) -> dict[str, tuple[Integers, Integers]]:
+    """Put each instrument of a time axis to the gap policy. A series of several rates goes by its first panel."""
+    decisions: dict[str, tuple[Integers, Integers]] = {}
+    for panel in panels:
+        for columns in instruments(panel):
+            own = (panel.series[column].label for column in columns if not panel.series[column].predictor_only)
+            if labels := [label for label in own if label in targets and label not in decisions]:
+                candidates = [_candidate(targets[label], timeline) for label in labels]
+                flags = policy.flags(candidates, timeline.times)
+                for label, candidate, own_flags in zip(labels, candidates, flags, strict=True):
+                    decisions[label] = candidate.gaps.rows, own_flags
+    return decisions
+
+
+def _candidate(targets: list[tuple[Target, Fill | None]], timeline: Timeline) -> Candidate:
+    gaps = gaps_of([target for target, _ in targets], timeline)
+    estimated, climatology = np.zeros((2, len(gaps.rows)), bool)
+    for target, fill in targets:
+        if fill is not None:
+            here = target.row_map.owned[gaps.rows]
+            at = target.row_map.cells[gaps.rows[here]], target.position
+            estimated[here], climatology[here] = np.isfinite(fill.value[at]), fill.climatology[at]
+    return Candidate(targets[0][0].column, gaps, estimated, climatology)
 
 
 def gaps_of(targets: Sequence[Target], timeline: Timeline) -> Gaps:
@@ -35,13 +62,7 @@ def gaps_of(targets: Sequence[Target], timeline: Timeline) -> Gaps:
     )
 
 
-def assemble(
-    ds: xr.Dataset,
-    name: str,
-    timeline: Timeline,
-    targets: dict[str, list[tuple[Target, Fill | None]]],
-    request: Request,
-) -> Parts:
+def assemble(ds: xr.Dataset, name: str, timeline: Timeline, targets: Targets, request: Request) -> Parts:
     variable, dim = ds.variables[name], timeline.dim
     given = as_columns(given_values(ds, name), variable, dim)
     dtype = np.promote_types(given.dtype, np.float32) if given.dtype.kind == "f" else np.dtype(float)
@@ -58,7 +79,7 @@ def assemble(
         if column.series.sensor_error is not None:
             own.standard_error[column.good] = column.series.sensor_error
         if column.series.label in targets:
-            _fill(own, column, targets[column.series.label], timeline, request)
+            _fill(own, column, targets[column.series.label], request)
         else:
             own.fill_flag[~column.held] = FillFlag.MISSING
     return Parts._make(None if part is None else from_columns(part, variable, dim) for part in parts)
@@ -76,28 +97,18 @@ def _reject(value: np.ndarray, columns: list[Column], earlier: np.ndarray | None
     return original
 
 
-def _fill(
-    parts: Parts, column: Column, targets: list[tuple[Target, Fill | None]], timeline: Timeline, request: Request
-) -> None:
-    gaps = gaps_of([target for target, _ in targets], timeline)
-    fills = [(target, fill) for target, fill in targets if fill is not None and column.series.label in request.labels]
-    known, climatology = np.zeros((2, len(gaps.rows)), bool)
+def _fill(parts: Parts, column: Column, targets: list[tuple[Target, Fill | None]], request: Request) -> None:
+    gap_rows, flags = request.decisions[column.series.label]
+    if column.series.label not in request.labels:
+        parts.fill_flag[gap_rows] = FillFlag.MISSING
+        return
+    fills = [(target, fill) for target, fill in targets if fill is not None]
     for target, fill in fills:
-        here = target.row_map.owned[gaps.rows]
-        cells = target.row_map.cells[gaps.rows[here]]
-        known[here], climatology[here] = (
-            np.isfinite(fill.value[cells, target.position]),
-            fill.climatology[cells, target.position],
-        )
         if (outlier := fill.outlier[:, target.position]).any():
             rows = np.flatnonzero(target.row_map.owned & column.good)
             parts.fill_flag[rows[outlier[target.row_map.cells[rows]]]] = FillFlag.OBSERVED_OUTLIER
-    flags = gaps.flags(known, climatology, request.max_gap, request.extrapolate, timeline.clock.in_seconds)
-    for period in request.leave:
-        if period.applies_to(column.series.label, column.series.variable):
-            flags[period.covers(timeline.times[gaps.rows], timeline.clock)] = FillFlag.MISSING
-    parts.fill_flag[gaps.rows] = flags
-    filled = gaps.rows[flags != FillFlag.MISSING]
+    parts.fill_flag[gap_rows] = flags
+    filled = gap_rows[flags != FillFlag.MISSING]
     for target, fill in fills:
         rows = filled[target.row_map.owned[filled]]
         at = (target.row_map.cells[rows], target.position)

@@ -1,17 +1,38 @@
-"""Which gaps are filled. Each is filled whole or left whole."""
+"""Which gaps are filled, and why the others are left. One decision holds for each outage of an instrument."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import StrEnum, auto
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ocean_gapfill.cf.clock import DAY
-from ocean_gapfill.cf.fill_flags import FillFlag
+from ocean_gapfill.cf.clock import DAY, Clock
+from ocean_gapfill.cf.fill_flags import OBSERVED, FillFlag
 from ocean_gapfill.cf.quality import State
+from ocean_gapfill.cf.settings import Period
 from ocean_gapfill.core.panel import SPEED_OF, Floats, Integers, Mask
 from ocean_gapfill.sampling.columns import Column
 from ocean_gapfill.sampling.timeline import Timeline
 
-LONG_DAYS, LONG_STEPS = 90, 10
+LONG_DAYS = 90  # a season of the usual cycle would pass for data in every mean and trend
+LONG_STEPS = 10  # in a monthly or yearly record, a few lost values are no long gap
+SAME_OUTAGE = 0.5  # of the time that either of two gaps spans, which both must span
+QUORUM = 0.2  # of an outage's series: any one of an anemometer's, but not a profiler's stray bin
+DEFAULT_RULE = (
+    f"Outages of over {LONG_DAYS} days were left empty where the estimates were little better than the usual cycle."
+)
+
+
+class Reason(StrEnum):
+    """Why a value is left empty."""
+
+    NEVER_OBSERVED = auto()
+    LEAVE_PERIOD = auto()
+    EDGE = auto()
+    MAX_GAP = auto()
+    POORLY_KNOWN = auto()
+    NOT_ESTIMATED = auto()
 
 
 @dataclass(frozen=True)
@@ -21,39 +42,154 @@ class Gaps:
     rows: Integers
     number: Integers  # of each row's gap
     sizes: Integers  # of each gap, in rows
-    spans: Floats  # from the observation before to the one after; at either end, to the last row
+    starts: Floats  # the time of the observation before each gap, or of the first row
+    ends: Floats
     inside: Mask  # it has an observation on both sides
 
     @classmethod
     def of(cls, column: Column, wanting: Mask, timeline: Timeline) -> "Gaps":
-        rows, held = np.flatnonzero(wanting & ~_calm(column, timeline)), np.flatnonzero(column.held)
+        return cls.between(column.held, wanting & ~_calm(column, timeline), timeline.times)
+
+    @classmethod
+    def between(cls, observed: Mask, missing: Mask, times: Floats) -> "Gaps":
+        rows, held = np.flatnonzero(missing), np.flatnonzero(observed)
         after, number, sizes = np.unique(np.searchsorted(held, rows), return_inverse=True, return_counts=True)
-        edges = timeline.times[np.r_[0, held, -1]]
-        return cls(rows, number, sizes, edges[after + 1] - edges[after], (after > 0) & (after < len(held)))
+        edges = times[np.r_[0, held, -1]]
+        return cls(rows, number, sizes, edges[after], edges[after + 1], (after > 0) & (after < len(held)))
 
-    def flags(self, known: Mask, climatology: Mask, max_gap: float | None, extrapolate: bool, timed: bool) -> Integers:
-        """The flag of each row, given which have an estimate, and which of those are hardly more than the cycle."""
-        filled = (self.inside | extrapolate) & (self._count(known) == self.sizes)
-        if max_gap is not None:
-            filled &= self.spans <= max_gap + 1e-4 * self.spans / (self.sizes + 1)  # stamps stored as floats wobble
-        elif timed:
-            long = (self.spans > LONG_DAYS * DAY + 1) & (self.sizes + self.inside > LONG_STEPS)
-            filled &= ~(long & (self._count(climatology) > self.sizes / 2))
-        return np.select(
-            [~filled[self.number], ~self.inside[self.number], climatology],
-            [FillFlag.MISSING, FillFlag.EXTRAPOLATED, FillFlag.CLIMATOLOGY],
-            FillFlag.INTERPOLATED,
-        )
+    @property
+    def spans(self) -> Floats:
+        return self.ends - self.starts
 
-    def _count(self, mask: Mask) -> Integers:
-        return np.bincount(self.number[mask], minlength=len(self.sizes))
+    def share(self, mask: Mask) -> Floats:
+        """For each gap, the share of its rows that are marked."""
+        return np.bincount(self.number[mask], minlength=len(self.sizes)) / self.sizes
+
+
+class Candidate(NamedTuple):
+    """One series' gaps, and what the estimator made of each of their rows."""
+
+    column: Column
+    gaps: Gaps
+    estimated: Mask
+    climatology: Mask  # the estimate is hardly better than the usual cycle
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The user's choices on one time axis."""
+
+    clock: Clock
+    max_gap: float | None  # in the clock's numbers
+    extrapolate: bool
+    leave: Sequence[Period]
+
+    @classmethod
+    def of(cls, clock: Clock, max_gap: Any, extrapolate: bool, leave: Sequence[Period]) -> "Policy":
+        """With `max_gap` as the user gave it."""
+        return cls(clock, None if max_gap is None else clock.duration(max_gap, "max_gap"), extrapolate, leave)
+
+    def flags(self, instrument: Sequence[Candidate], times: Floats) -> Iterator[Integers]:
+        """For each series of an instrument, the flag of each row of its gaps."""
+        left = self._left_for_length(instrument)
+        shortest_left = _shortest_left_in_silence(instrument, left, len(times))
+        for candidate, gap_left in zip(instrument, left, strict=True):
+            column, gaps, _, climatology = candidate
+            filled = (self._fillable(candidate) & ~gap_left)[gaps.number]
+            # A longer gap of one bin may run through a left outage, and would pass there for the whole instrument.
+            filled &= gaps.spans[gaps.number] <= shortest_left[gaps.rows]
+            filled &= ~self._in_leave_period(column.series.label, column.series.variable, times[gaps.rows])
+            yield np.select(
+                [~filled, ~gaps.inside[gaps.number], climatology],
+                [FillFlag.MISSING, FillFlag.EXTRAPOLATED, FillFlag.CLIMATOLOGY],
+                FillFlag.INTERPOLATED,
+            )
+
+    def reasons(self, label: str, variable: str, flags: np.ndarray, times: Floats) -> tuple[Gaps, np.ndarray]:
+        """From one series' flags in a result: the gaps that have empty rows, and the `Reason` for each such row."""
+        observed = np.isin(flags, (*OBSERVED, FillFlag.MANUAL))
+        gaps = Gaps.between(observed, flags == FillFlag.MISSING, times)
+        causes = {
+            Reason.NEVER_OBSERVED: np.full(len(gaps.rows), not observed.any()),
+            Reason.LEAVE_PERIOD: self._in_leave_period(label, variable, times[gaps.rows]),
+            Reason.EDGE: (~gaps.inside & (not self.extrapolate))[gaps.number],
+            Reason.POORLY_KNOWN if self.max_gap is None else Reason.MAX_GAP: self._long(gaps)[gaps.number],
+        }
+        return gaps, np.select(list(causes.values()), list(map(str, causes)), str(Reason.NOT_ESTIMATED))
+
+    def _fillable(self, candidate: Candidate) -> Mask:
+        """Which gaps could be filled, whatever their length."""
+        return (candidate.gaps.inside | self.extrapolate) & (candidate.gaps.share(candidate.estimated) == 1)
+
+    def _long(self, gaps: Gaps) -> Mask:
+        if self.max_gap is not None:
+            rounding = 1e-4 * gaps.spans / (gaps.sizes + 1)  # stamps that are stored as floats wobble
+            return gaps.spans > self.max_gap + rounding
+        over_a_season = gaps.spans > LONG_DAYS * DAY + 1
+        return over_a_season & (gaps.sizes + gaps.inside > LONG_STEPS) & self.clock.in_seconds
+
+    def _left_for_length(self, instrument: Sequence[Candidate]) -> list[Mask]:
+        """Each gap has a verdict of its own, and the gaps of one outage then agree on one."""
+        gaps = [candidate.gaps for candidate in instrument]
+        voting = [self._fillable(candidate) for candidate in instrument]
+        long = [self._long(each) & votes for each, votes in zip(gaps, voting, strict=True)]
+        if self.max_gap is not None:
+            # No gap over the user's limit is ever filled, so the others can only join it.
+            shares = _outage_shares(gaps, voting, long)
+            return [own | (share >= QUORUM) for own, share in zip(long, shares, strict=True)]
+        poor = [own & (each.gaps.share(each.climatology) > 0.5) for own, each in zip(long, instrument, strict=True)]
+        # What is worth filling is not lost for its partners' sake. They come along, flagged as climatology.
+        return [share > 1 - QUORUM for share in _outage_shares(gaps, voting, poor)]
+
+    def _in_leave_period(self, label: str, variable: str, times: Floats) -> Mask:
+        covered = np.zeros(len(times), bool)
+        for period in self.leave:
+            if period.applies_to(label, variable):
+                covered |= period.covers(times, self.clock)
+        return covered
+
+
+def _outage_shares(gaps: Sequence[Gaps], voting: Sequence[Mask], marked: Sequence[Mask]) -> list[Floats]:
+    """For each gap of each series, the share that is marked of the voting gaps in its outage, itself among them."""
+    starts, ends = np.concatenate([each.starts for each in gaps]), np.concatenate([each.ends for each in gaps])
+    shares = np.zeros(len(starts))
+    if (is_marked := np.concatenate(marked)).any():
+        spans = ends - starts
+        asked = np.concatenate(voting) & (spans >= SAME_OUTAGE * spans[is_marked].min())
+        starts, ends = starts[asked], ends[asked]
+        partners, marked_partners = np.zeros((2, len(starts)))
+        for other, votes, marks in zip(gaps, voting, marked, strict=True):
+            if votes.any():
+                # Two gaps that mostly overlap hold each other's middle.
+                at = np.searchsorted(other.ends, (starts + ends) / 2).clip(max=len(votes) - 1)
+                both = np.minimum(ends, other.ends[at]) - np.maximum(starts, other.starts[at])
+                either = np.maximum(ends, other.ends[at]) - np.minimum(starts, other.starts[at])
+                partner = votes[at] & (both > SAME_OUTAGE * either)
+                partners += partner
+                marked_partners += partner & marks[at]
+        shares[asked] = marked_partners / partners.clip(1)
+    return np.split(shares, np.cumsum([len(each.sizes) for each in gaps])[:-1])
+
+
+def _shortest_left_in_silence(instrument: Sequence[Candidate], left: Sequence[Mask], rows: int) -> Floats:
+    """For each row in which the instrument observed nothing, the span of the shortest gap that is left there."""
+    shortest = np.full(rows, np.inf)
+    for (_, gaps, _, _), gap_left in zip(instrument, left, strict=True):
+        shortest[gaps.rows] = np.minimum(shortest[gaps.rows], np.where(gap_left, gaps.spans, np.inf)[gaps.number])
+    for candidate in instrument:
+        shortest[candidate.column.held] = np.inf
+    return shortest
 
 
 def _calm(column: Column, timeline: Timeline) -> Mask:
     """Without wind or current there is no direction to measure."""
     calm = np.zeros(len(column.states), bool)
     if speed := SPEED_OF.get(column.series.quantity):
-        speeds = [c for c in timeline.columns if c.series.quantity is speed and c.series.place == column.series.place]
+        speeds = [
+            other
+            for other in timeline.columns
+            if other.series.quantity is speed and other.series.place == column.series.place
+        ]
         for each in speeds:
             calm |= each.good & (each.values == 0)
         for each in speeds:

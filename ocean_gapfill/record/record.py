@@ -21,9 +21,9 @@ from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.labels import choose_series, listed, unknown_variable
 from ocean_gapfill.core.panel import Fill, Panel, Series
-from ocean_gapfill.record.assembly import Request, assemble, gaps_of
+from ocean_gapfill.record.assembly import Request, assemble, decide, gaps_of
 from ocean_gapfill.record.panels import MappedPanel, Target, build_panels
-from ocean_gapfill.record.policy import Gaps
+from ocean_gapfill.record.policy import Gaps, Policy
 from ocean_gapfill.record.provenance import with_provenance
 from ocean_gapfill.sampling.timeline import Timeline, read_timeline
 
@@ -83,9 +83,9 @@ class Record:
         draws = max((len(fill.samples) for fill in fills if fill and fill.samples is not None), default=0)
         changed: dict[Hashable, xr.Variable | None] = _without_old_draws(ds) if draws else {}
         for timeline, targets in self._targets_by_axis(fills).values():
-            longest = None if max_gap is None else timeline.clock.duration(max_gap, "max_gap")
-            labels = {series.label for series in wanted}
-            request = Request(labels, longest, extrapolate, draws, self.settings.leave_periods)
+            policy = Policy.of(timeline.clock, max_gap, extrapolate, self.settings.leave_periods)
+            panels = [mapped.panel for mapped in self.mapped_panels if mapped.timeline is timeline]
+            request = Request({series.label for series in wanted}, decide(timeline, targets, panels, policy), draws)
             for name, series in {series.variable: series for series in wanted if series.label in targets}.items():
                 parts = assemble(ds, name, timeline, targets, request)
                 changed |= dict.fromkeys(companions_of(name, ds.variables))
