@@ -15,6 +15,7 @@ from ocean_gapfill.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+RELEASED_PAGES = sorted(ROOT.glob("tests/released/*/manual/*.md"))
 BLOCK = re.compile(r"^```(python|sh|bash|toml|csv)\b *(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"(?:^|&& )(?:\.venv/bin/)?ocean-gapfill (.*)", re.MULTILINE)
 
@@ -29,6 +30,15 @@ def run_commands(script):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):
+    run_page(page, tmp_path, monkeypatch)
+
+
+@pytest.mark.parametrize("page", RELEASED_PAGES, ids=lambda page: f"{page.parents[1].name}-{page.stem}")
+def test_the_examples_of_earlier_releases_run_unchanged(page, tmp_path, monkeypatch):
+    run_page(page, tmp_path, monkeypatch)
+
+
+def run_page(page, tmp_path, monkeypatch):
     """A `toml` or `csv` block that is followed by a file name is written to that file."""
     matplotlib.use("agg")
     shutil.copytree(ROOT / "data", tmp_path / "data")
