@@ -10,9 +10,10 @@ from ocean_gapfill.record.findings import findings_table, time_text
 from ocean_gapfill.screen.screening import screen_together
 
 _REVIEW_HEADING = """\
-The findings of `ocean-gapfill check`. Pass this file to `fill --settings`, which rejects and fills each bad period.
-Where the readings are sound, move the line to good_periods. Delete a line to leave the readings as they are, in doubt.
-To leave a bad period empty, copy its line to leave_periods too. Any other setting may be added."""
+The findings of `ocean-gapfill check`. Pass this file to `fill --settings`, which rejects and fills them.
+Where the readings are sound, move the line to good_periods.
+To leave a bad period empty, copy its line to leave_periods too.
+Delete a line to leave its readings as they are, in doubt."""
 
 
 def find_faults(ds: xr.Dataset | xr.DataArray | pd.DataFrame, settings: Settings | None = None) -> pd.DataFrame:

@@ -22,7 +22,7 @@ IN_THE_WATER = (
 
 def find_detached(suspect: Suspect) -> Iterator[Finding]:
     residuals, usual, series = suspect.residuals, suspect.range, suspect.series
-    detached = ((residuals.values < usual.floor) | (residuals.values > usual.ceiling)) & ~suspect.taken
+    detached = suspect.detached & ~suspect.taken
     for first, stop in zip(*runs(detached), strict=True):
         values = residuals.values[first:stop]
         level = float(np.median(values))

@@ -16,26 +16,32 @@ NOTICED = 2.0  # times the roughness of the flanks, for a window to be looked at
 DOUBTED = 1.6  # is multiplied up for a burst that is short, or not white, or in a series that is fitful by nature
 LONG = 64  # readings; the ratio of a shorter burst is more often chance
 WHITE = -0.5  # the correlation of successive jumps in white noise; in a storm it stays near 0
-BROKEN_CLOUD = 2.0  # sunlight needs this much more
+TIDAL = 0.7  # the correlation of a series' successive changes, above which noise hardly shows in it
 EDGE = 48  # readings on each side of a burst's edge
 
 
 def find_noise(suspect: Suspect) -> Iterator[Finding]:
-    residuals = suspect.residuals
+    residuals, panel = suspect.residuals, suspect.panel
+    is_sunlight = suspect.series.quantity is Quantity.SUNLIGHT and panel.dated
+    shortest = max(SHORTEST, 1 / panel.step) if is_sunlight else SHORTEST  # broken cloud stops at night
     for window in _rough_windows(residuals.roughness, residuals.forward, suspect.spreads.tails):
-        first, stop = _edges(residuals.roughness, *window)
-        if stop - first < SHORTEST:
+        first, stop = _unbroken(suspect, *_edges(residuals.roughness, *window))
+        if stop - first < shortest:
             continue
         # A series is also rough against the others when one of them is noisy, so it must be rough by itself too.
         ratio = min(roughness_ratio(each, first, stop) for each in (residuals.roughness, residuals.roughness_alone))
         if ratio < NOTICED:
             continue
         needed = DOUBTED * suspect.spreads.tails**2 * np.sqrt(max(LONG / (stop - first), 1))
-        needed *= np.exp(2 * (_correlation(residuals.forward[first:stop]) - WHITE))
-        needed *= BROKEN_CLOUD if suspect.series.quantity is Quantity.SUNLIGHT else 1
+        correlation = _correlation(residuals.forward[first:stop])
+        if suspect.regression.smoothness < TIDAL:
+            correlation = (correlation + _correlation(np.diff(residuals.values[first:stop]))) / 2
+        needed *= np.exp(2 * (correlation - WHITE))
         if ratio < needed or not _is_sudden(residuals.roughness, first, stop):
             continue
-        if suspect.witnesses.roughened(suspect.column, *residuals.span(first, stop)):
+        if suspect.detached[first:stop].mean() > 0.5 or suspect.witnesses.roughened(
+            suspect.column, *residuals.span(first, stop)
+        ):
             continue
         size = float(np.diff(residuals.values[first:stop]).std() / np.sqrt(2))
         reason = (
@@ -43,6 +49,13 @@ def find_noise(suspect: Suspect) -> Iterator[Finding]:
             f"{ratio:.0f} times as much as before and after{suspect.unshared}."
         )
         yield suspect.finding(first, stop, Kind.NOISE, size, reason)
+
+
+def _unbroken(suspect: Suspect, first: int, stop: int) -> tuple[int, int]:
+    """The longest part of a stretch that has no long silence in it."""
+    edges = suspect.breaks.clip(first, stop)
+    longest = int(np.argmax(np.diff(edges)))
+    return int(edges[longest]), int(edges[longest + 1])
 
 
 def _correlation(jumps: Floats) -> float:

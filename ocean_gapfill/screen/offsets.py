@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ocean_gapfill.core.panel import Floats, Integers
+from ocean_gapfill.core.panel import Floats, Integers, Quantity
 from ocean_gapfill.screen.findings import Finding, Kind, amount
 from ocean_gapfill.screen.residuals import LONGEST_SPIKE
 from ocean_gapfill.screen.suspect import Suspect
-from ocean_gapfill.screen.windows import Sums
+from ocean_gapfill.screen.windows import Sums, fast_sampling
 
 NOTICED = 2.5  # standard deviations, for a jump to be looked at
 MOST_PARTNERS = 32  # later jumps, among which a step's end is sought
@@ -29,7 +29,9 @@ OPEN_STEP_DOUBTED, OPEN_DRIFT_DOUBTED = 27.0, 22.0  # for those that the record,
 OPEN_NOTICED = 6.0  # standard deviations, of an open step's only jump
 CLOSE_NEIGHBOUR = 0.8  # the share of the variance that the other series explain
 FLANK_WEIGHT = 0.5
-LARGEST_SPREAD = 0.25  # of a fault's size: floods elsewhere in the record must not hide a clean step in a calm
+SCATTER_TO_SPREAD = 2.5  # levels are correlated, so that long blocks differ more than short ones side by side
+MOST_ROWS_PER_READING = 2  # a stretch that is mostly gap is not one stretch
+WAVE_PERIOD_ODDS = 4.0
 LEAST_RISE = 0.4  # of a fault's size
 RELAPSES, RELAPSE_ODDS = 2, 3.0  # a sensor that drifted one way so often is likelier to do so again, by these log odds
 UNEQUAL = 0.3  # the sea moves on under a fault, so that its two jumps may differ by this share
@@ -39,6 +41,7 @@ _BLOCKS = np.array([-1, -0.5, 0, 0.25, 0.5, 0.75, 1, 1.125, 1.5, 2])
 _BOX = np.array([0, 0, 1, 1, 1, 1, 0, 0, 0])
 _RAMP = np.array([0, 0, 0.06, 0.25, 0.5, 0.82, 0, 0, 0])  # between a straight line and a parabola
 _JUST_BEFORE, _LAST_INSIDE = 1, 5
+_SHORT_BLOCKS, _ACROSS_ENDS = np.arange(-4, 13) / 8, [3, 11]
 
 
 class Candidates(NamedTuple):
@@ -164,16 +167,32 @@ def _level_evidence(
     baseline = np.nansum(levels[is_flank], axis=0) / np.maximum(known[is_flank].sum(axis=0), 1)
     departure = np.where(known, levels - baseline, 0)
 
-    # The misfits themselves show how calm this part of the record is. The usual spread only keeps them from 0.
+    # Floods elsewhere in the record must not hide a clean step in a calm season.
     spread = np.interp(length / 2, suspect.spreads.lengths, suspect.spreads.offsets)
-    spread = np.minimum(spread, abs(size) * LARGEST_SPREAD).clip(suspect.range.resolution / 2)
+    spread = np.minimum(spread, SCATTER_TO_SPREAD * _scatter(sums, first, length)).clip(suspect.range.resolution / 2)
     misfit_of_none = (departure[~is_flank] ** 2).sum(axis=0)
     misfit_of_fault = np.where(is_flank, FLANK_WEIGHT, 1) @ (departure - shape[:, None] * size * known) ** 2
     evidence = LEVEL_WEIGHT * np.log((2 * spread**2 + misfit_of_none) / (2 * spread**2 + misfit_of_fault))
 
     # If the level never rose to the jump, that jump is the start of something, and not the end.
     never_rose = (levels[_LAST_INSIDE] - levels[_JUST_BEFORE]) * size < LEAST_RISE * size**2
-    return np.where(never_rose, -np.inf, evidence)
+    rows = suspect.residuals.rows
+    is_broken = rows[stop - 1] - rows[first] > MOST_ROWS_PER_READING * length * suspect.spacing
+    return np.where(never_rose | is_broken, -np.inf, evidence - _handicap(suspect))
+
+
+def _scatter(sums: Sums, first: Integers, length: Integers) -> Floats:
+    """The mean change of the level from one short block to the next, in and around each stretch."""
+    edges = np.ceil(first + _SHORT_BLOCKS[:, None] * length).astype(np.intp)
+    changes = abs(np.diff(sums.mean(edges[:-1], edges[1:]), axis=0))
+    changes[_ACROSS_ENDS] = np.nan
+    return np.nansum(changes, axis=0) / np.maximum(np.isfinite(changes).sum(axis=0), 1)
+
+
+def _handicap(suspect: Suspect) -> float:
+    """The log odds that a series needs besides, if nature makes more jumps in it than in most."""
+    is_wave_period = suspect.series.quantity is Quantity.WAVE_PERIOD  # it flips between swell and wind sea
+    return fast_sampling(suspect.panel) + WAVE_PERIOD_ODDS * is_wave_period
 
 
 def _surprise(score: Floats) -> Floats:

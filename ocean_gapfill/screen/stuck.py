@@ -8,17 +8,18 @@ from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel, Quantity, Series
 from ocean_gapfill.screen.findings import Finding, Kind, amount
 from ocean_gapfill.screen.ranges import Range
-from ocean_gapfill.screen.windows import MEAN_TO_DEVIATION
+from ocean_gapfill.screen.windows import MEAN_TO_DEVIATION, fast_sampling
 
 SHORTEST = 8  # readings
 JITTER_COUNTS = 1.5  # a stuck sensor may flicker between two neighbouring readings
 JITTER_SHARE = 0.1  # or, if it reads finely, by this share of its usual change
 FLANK = 40  # readings on each side that show how still the sea is
-DOUBTED, SURE = 9.0, 25.0  # evidence, as the log of the odds against a natural calm
+DOUBTED, SURE = 9.5, 25.0  # evidence, as the log of the odds against a natural calm
 FROZEN_SHARE = 0.9  # of a run's readings, that are one and the same number
 ABRUPT = 5.0  # times the changes nearby
 LIMIT_SHARE = 0.003  # a level that fewer of the other readings pass is a limit, such as freezing, dryness or darkness
 HABIT, HABIT_LIMIT_SHARE = 3, 0.1  # so many like runs, at a level that fewer readings pass, are fog or a calm
+MANY_RESTS, USUAL_STATE = 10, 0.7  # so many runs at a limit, with fewer readings elsewhere, are dry spells however long
 NEAR_LIMIT = 0.02  # of the series' range
 LONGEST_CALM_DAYS = 3.0
 STILL_BY_NATURE = (Quantity.RAIN, Quantity.SUNLIGHT)
@@ -41,9 +42,9 @@ def find_stuck(panel: Panel, column: int, usual: Range) -> Iterator[Finding]:
     leap_in, leap_out = changes[starts] / pace, changes.take(stops, mode="clip") / pace * (stops < len(values))
     evidence += 2 * np.log1p(leap_out**2 / 4)  # a sensor that wakes finds the sea elsewhere
     abrupt = np.maximum(leap_in, leap_out) > ABRUPT
-    days = (rows[stops - 1] - rows[starts]) * panel.step * panel.dated
+    days = (stops - starts) * panel.step * panel.dated
     at_rest = _at_rest(values, values[(starts + stops) // 2], days, abrupt, jitter, series, usual)
-    for run in np.flatnonzero((evidence > DOUBTED) & ~at_rest):
+    for run in np.flatnonzero((evidence > DOUBTED + fast_sampling(panel)) & ~at_rest):
         start, stop = starts[run], stops[run]
         reading = float(np.median(values[start:stop]))
         repeats = start + np.flatnonzero(values[start:stop] == reading)
@@ -88,6 +89,7 @@ def _at_rest(
     share_beyond = np.minimum(below, above) / np.maximum(below + above, 1)
     alike = np.diff(np.searchsorted(np.sort(levels), [levels - reach, levels + reach]), axis=0)[0]
     is_habit = (alike >= HABIT) & (share_beyond <= HABIT_LIMIT_SHARE) & is_brief
+    is_habit |= (alike >= MANY_RESTS) & (share_beyond <= LIMIT_SHARE) & (below + above < USUAL_STATE * len(values))
     at_rest = is_habit | ((share_beyond <= LIMIT_SHARE) & ~abrupt)
 
     margin = NEAR_LIMIT * (usual.highest - usual.lowest)

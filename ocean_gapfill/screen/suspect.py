@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel, Series
+from ocean_gapfill.core.runs import usual_spacing
 from ocean_gapfill.screen.findings import Finding, Kind
 from ocean_gapfill.screen.ranges import Range
 from ocean_gapfill.screen.regression import Regression
@@ -75,6 +76,16 @@ class Suspect:
         return ", and no other series shows it" if len(self.witnesses.residuals) > 1 else ""
 
     @cached_property
+    def detached(self) -> Mask:
+        """The readings that lie far from all the rest."""
+        return (self.residuals.values < self.range.floor) | (self.residuals.values > self.range.ceiling)
+
+    @cached_property
+    def spacing(self) -> int:
+        """The usual number of rows from one reading to the next."""
+        return usual_spacing(self.residuals.rows)
+
+    @cached_property
     def deployments(self) -> Integers:
         """The first reading of each deployment, and the number of readings."""
         rows = self.residuals.rows
@@ -83,7 +94,9 @@ class Suspect:
     @cached_property
     def breaks(self) -> Integers:
         """The same, with the first reading after each long silence."""
-        longest = max(SILENT_ROWS, SILENT_DAYS / self.panel.step if self.panel.dated else 4 * SILENT_ROWS)
+        longest = max(
+            SILENT_ROWS * self.spacing, SILENT_DAYS / self.panel.step if self.panel.dated else 4 * SILENT_ROWS
+        )
         return np.union1d(self.deployments, 1 + np.flatnonzero(np.diff(self.residuals.rows) > longest))
 
     def rows_of_jumps(self, first: int | None, stop: int | None) -> list[int | None]:

@@ -6,9 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ocean_gapfill.core.kernel import kernel
-from ocean_gapfill.core.panel import Floats
+from ocean_gapfill.core.panel import Floats, Panel
 
 MEAN_TO_DEVIATION = 1.25  # a normal variable's standard deviation, over its mean size
+
+
+def fast_sampling(panel: Panel) -> float:
+    """The log odds that a fault needs besides, where readings come more often than hourly.
+
+    Nature then has more chances to look odd, and a front fits between two readings.
+    """
+    return 2 * float(np.log(np.clip(1 / (24 * panel.step), 1, 60))) if panel.dated else 0.0
 
 
 class Sums(NamedTuple):
