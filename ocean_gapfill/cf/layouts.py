@@ -11,7 +11,7 @@ from ocean_gapfill.cf.clock import Clock
 from ocean_gapfill.cf.companions import SAMPLE
 from ocean_gapfill.cf.fill_flags import ESTIMATED, FillFlag
 from ocean_gapfill.cf.pivot import Pivot, codes, find_places, with_losses
-from ocean_gapfill.cf.roles import text
+from ocean_gapfill.cf.roles import is_flag, text
 from ocean_gapfill.cf.rows import blanked, keep_position, rebuilt
 from ocean_gapfill.cf.tally import Dropped
 from ocean_gapfill.core.errors import InputError
@@ -67,7 +67,8 @@ class Layout:
             elif name == self._element:
                 changed[name] = None  # a count of rows means nothing once they move
             elif self._element in variable.dims and name != self.link:
-                changed[name] = pivot.gather(with_losses(self._as_column(variable), lost))
+                column = self._as_column(variable)
+                changed[name] = pivot.gather(column if is_flag(name, variable) else with_losses(column, lost))
         return rebuilt(ds, changed)
 
     def pack(self, ds: xr.Dataset) -> xr.Dataset:

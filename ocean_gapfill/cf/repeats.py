@@ -15,8 +15,6 @@ from ocean_gapfill.cf.tally import Dropped, counted
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Integers
 
-DISAGREEING, UNDATED = Dropped.DISAGREEING.value, Dropped.UNDATED.value
-
 
 def in_order(ds: xr.Dataset, settings: Settings) -> xr.Dataset:
     """Of repeated values the first good one is kept, with its own flags."""
@@ -37,7 +35,7 @@ def _merged(ds: xr.Dataset, dim: str, times: np.ndarray, settings: Settings) -> 
     order = np.argsort(np.where(dated, times, np.inf), kind="stable")[: dated.sum()]
     starts = np.flatnonzero(np.append(True, np.diff(times[order]) > 0))
     changed: dict[Hashable, xr.Variable] = {}
-    for name, flags in flags_by_variable(ds, measurements(ds, [dim], settings)).items():
+    for name, flags in flags_by_variable(ds, measurements(ds, [dim], settings), settings).items():
         variable, states = ds.variables[name], judge(ds, name, flags, settings)
         axis = variable.dims.index(dim)
         best = _best_rows(states, axis, order, starts)

@@ -144,8 +144,8 @@ def _with_zone_mended(dates: xr.Variable) -> xr.Variable | None:
 def _without_unwritten(values: np.ndarray) -> np.ndarray:
     """NaN for the fill value, and for the zero that a logger stores before its clock is set."""
     values = np.where(np.abs(values) > HUGE, np.nan, values) if values.dtype.kind == "f" else values
-    if (zero := values == 0).any() and len(rest := np.unique(values[~zero & np.isfinite(values)])) > 2:
-        leap = max(5.0 * (rest[-1] - rest[0]), UNWRITTEN_LEAP * np.median(np.diff(rest)))
+    if (zero := values == 0).any() and len(rest := np.unique(values[~zero & np.isfinite(values)]).astype(float)) > 2:
+        leap = max(5 * (rest[-1] - rest[0]), UNWRITTEN_LEAP * np.median(np.diff(rest)))
         if rest[0] > leap:
             return np.where(zero, np.nan, values)
     return values

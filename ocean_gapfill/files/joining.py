@@ -9,41 +9,35 @@ import numpy as np
 import xarray as xr
 
 from ocean_gapfill.cf.axes import time_axes
-from ocean_gapfill.cf.clock import Clock
+from ocean_gapfill.cf.conventions import spelled
 from ocean_gapfill.cf.decoding import VALID
 from ocean_gapfill.cf.layouts import orthogonal
 from ocean_gapfill.cf.places import place_values
-from ocean_gapfill.cf.providers import CREDIT_ATTRIBUTES
-from ocean_gapfill.cf.quality import flags_by_variable
-from ocean_gapfill.cf.repeats import DISAGREEING, UNDATED, in_order
+from ocean_gapfill.cf.providers import CREDIT_ATTRIBUTES, MODERN_NAMES
+from ocean_gapfill.cf.repeats import in_order
 from ocean_gapfill.cf.roles import text
-from ocean_gapfill.cf.rows import is_blank, parallel_dims, rebuilt, take
+from ocean_gapfill.cf.rows import is_blank, parallel_dims, rebuilt, renamed, take
 from ocean_gapfill.cf.settings import Settings
-from ocean_gapfill.cf.units import same_units
+from ocean_gapfill.cf.tally import NOTES, Dropped
 from ocean_gapfill.core.errors import InputError
+from ocean_gapfill.files.agreement import check_alike, with_flags_apart, with_legends_stated
 from ocean_gapfill.files.sites import Source
-from ocean_gapfill.files.text.ndbc import MODERN_NAMES
-from ocean_gapfill.sampling.schedule import nearest
+
+SAME_INSTANT = np.timedelta64(1, "ms")
 
 
 def prepared(records: dict[Path, xr.Dataset], settings: Settings) -> list[Source]:
     """Each file in a form that keeps its meaning among the others."""
     everywhere, sources = {name for ds in records.values() for name in ds.data_vars}, []
     for path, ds in records.items():
-        ds = in_order(orthogonal(ds), settings).copy()
-        ds = ds.rename({old: new for old, new in MODERN_NAMES.items() if old in ds and new in everywhere - set(ds)})
+        ds = in_order(orthogonal(ds), settings)
+        ds = renamed(ds, {old: new for old, new in MODERN_NAMES.items() if old in ds and new in everywhere - set(ds)})
         for dim, time in time_axes(ds).items():
             for along in parallel_dims(ds, dim):
                 moved = {name: each for name, each in ds.variables.items() if each.dims == (along,)}
                 ds = rebuilt(ds, {name: xr.Variable(dim, v.values, v.attrs, v.encoding) for name, v in moved.items()})
             ds = ds if dim == time else ds.swap_dims({dim: time})
-        sources.append(source := Source.of(path, ds, settings))
-        # The file's attributes may be all that says whose flags these are, and only the first file's are kept.
-        for flag in (flag for flags in flags_by_variable(ds, source.names).values() for flag in flags):
-            codes = np.array(list(flag.meanings))
-            if codes.dtype.kind == "i" and not {"flag_meanings", "epic_code"} & set(flag.variable.attrs):
-                codes = codes.astype(np.int8 if np.abs(codes).max() < 128 else np.int32)
-                flag.variable.attrs |= {"flag_values": codes, "flag_meanings": " ".join(flag.meanings.values())}
+        sources.append(with_legends_stated(Source.of(path, ds, settings), settings))
     return sources
 
 
@@ -51,9 +45,10 @@ def join(family: list[Source], settings: Settings) -> Source:
     """Where the files overlap, their rows merge as repeated ones do."""
     if len(family) == 1:
         return family[0]
-    _check_alike(family)
-    parts = _on_common_places(_on_common_axes(family))
+    check_alike(family)
+    parts = _on_common_axes(with_flags_apart(family, settings))
     time_dims = {dim for ds in parts for dim in time_axes(ds)}
+    parts = _on_common_places(parts, time_dims)
     variables: dict[Hashable, xr.Variable] = {}
     for name in dict.fromkeys(name for ds in parts for name in ds.variables):
         pieces = [ds.variables[name] for ds in parts if name in ds.variables]
@@ -62,6 +57,7 @@ def join(family: list[Source], settings: Settings) -> Source:
         variables[name] = (
             _end_to_end(name, widest, [ds for ds in parts if dim in ds.dims], dim) if dim else _first_known(pieces)
         )
+    variables |= {dim: _coinciding(variables[dim]) for dim in time_dims}
     coordinates = {name: variables.pop(name) for name in list(variables) if any(name in ds.coords for ds in parts)}
     joined = xr.Dataset(variables, coordinates, combined_attributes([ds.attrs for ds in parts]))
     return Source.of(family[0].path, in_order(joined, settings), settings)
@@ -72,7 +68,7 @@ def combined_attributes(attributes: Sequence[dict]) -> dict:
     combined: dict[Hashable, Any] = {}
     for key in dict.fromkeys(key for attrs in attributes for key in attrs):
         values = [attrs[key] for attrs in attributes if key in attrs]
-        if re.search(CREDIT_ATTRIBUTES, str(key), re.IGNORECASE):
+        if key == NOTES or re.search(CREDIT_ATTRIBUTES, str(key), re.IGNORECASE):
             combined[key] = "\n".join(dict.fromkeys(line for value in values for line in str(value).splitlines()))
         elif key in ("time_coverage_start", "time_coverage_end"):
             combined[key] = (min if key.endswith("start") else max)(map(str, values))
@@ -81,45 +77,33 @@ def combined_attributes(attributes: Sequence[dict]) -> dict:
     return combined
 
 
-def _check_alike(family: list[Source]) -> None:
-    first: dict[str, Source] = {}
-    for source in family:
-        for name, dim in source.names.items():
-            other = first.setdefault(name, source)
-            units = [text(each.ds.variables[name], "units") for each in (other, source)]
-            if all(units) and not same_units(*units):
-                raise InputError(
-                    f"{name} is in {units[0]!r} in {other.path}, but in {units[1]!r} in {source.path}. Convert one."
-                )
-            if Clock.of(source.ds[dim].values).calendar != Clock.of(other.ds[other.names[name]].values).calendar:
-                raise InputError(f"{other.path} and {source.path} have different calendars. Convert one.")
-
-
 def _on_common_axes(family: list[Source]) -> list[xr.Dataset]:
-    """Each variable's time takes the name, and where they all but coincide the stamps, that it first had."""
+    """Each variable's time takes the name that it first had."""
     home: dict[str, str] = {}
-    stamps: dict[str, np.ndarray] = {}
     parts = []
     for source in family:
         names = {dim: home[name] for name, dim in source.names.items() if name in home}
         if len(source.axes) == 1 and not names and home:
             names = dict.fromkeys(source.axes, next(iter(home.values())))
-        ds = source.ds.rename({old: new for old, new in names.items() if old != new})
         home = {name: names.get(dim, dim) for name, dim in source.names.items()} | home
-        for dim in time_axes(ds):
-            own = ds[dim].values
-            if dim in stamps and own.dtype.kind == "M":
-                close = nearest(stamps[dim], own)
-                own = np.where(np.abs(close - own) < np.timedelta64(1, "ms"), close, own)
-                ds = ds.assign_coords({dim: ds.variables[dim].to_base_variable().copy(data=own)})
-            stamps[dim] = np.union1d(stamps.get(dim, own), own)
-        parts.append(ds)
+        parts.append(renamed(source.ds, names))
     return parts
 
 
-def _on_common_places(parts: list[xr.Dataset]) -> list[xr.Dataset]:
+def _coinciding(stamps: xr.Variable) -> xr.Variable:
+    """Other epochs and units leave the same instant a little apart. Each takes the stamp that it first had."""
+    if stamps.dtype.kind != "M":
+        return stamps
+    order = np.argsort(stamps.values, kind="stable")
+    starts = np.flatnonzero(np.append(True, ~(np.diff(stamps.values[order]) < SAME_INSTANT)))
+    firsts = np.minimum.reduceat(order, starts).repeat(np.diff(starts, append=len(order)))
+    values = stamps.values.copy()
+    values[order] = stamps.values[firsts]
+    return stamps.copy(data=values)
+
+
+def _on_common_places(parts: list[xr.Dataset], time_dims: set[str]) -> list[xr.Dataset]:
     """The depths and stations of the same variable are united. A lone position that moved a little is the first's."""
-    time_dims = {dim for ds in parts for dim in time_axes(ds)}
     for dim in dict.fromkeys(dim for ds in parts for dim in ds.dims if dim not in time_dims):
         labels = {i: place_values(ds, dim) for i, ds in enumerate(parts) if dim in ds.dims}
         first = next(iter(labels.values()))
@@ -148,6 +132,16 @@ def _first_known(pieces: list[xr.Variable]) -> xr.Variable:
     return variable
 
 
+def _as_text(name: Hashable, piece: xr.Variable) -> xr.Variable:
+    """A file's share of a column that is text in another file. It may be blank, or hold codes."""
+    if piece.dtype.kind in "SUO":
+        return piece
+    if (piece.values[~is_blank(piece.values)] % 1).any():
+        raise InputError(f"{name} holds numbers in one file and text in another. Correct the text, or rename one.")
+    positions, cells = spelled(piece.values)
+    return piece.copy(data=np.array(cells, object)[positions])
+
+
 def _end_to_end(name: Hashable, like: xr.Variable, parts: list[xr.Dataset], dim: Hashable) -> xr.Variable:
     pieces = []
     for ds in parts:
@@ -172,8 +166,11 @@ def _end_to_end(name: Hashable, like: xr.Variable, parts: list[xr.Dataset], dim:
     for key in (*VALID, "actual_range"):  # each file's own has been applied
         if not all(np.array_equal(piece.attrs.get(key, ()), attrs.get(key, ())) for piece in given):
             del attrs[key]
-    attrs |= {key: np.int32(sum(p.attrs.get(key, 0) for p in given)) for key in (DISAGREEING, UNDATED) if key in attrs}
+    attrs |= {why.value: np.int32(sum(piece.attrs.get(why, 0) for piece in given)) for why in Dropped if why in attrs}
+    if "ancillary_variables" in attrs:
+        links = (link for piece in given for link in text(piece, "ancillary_variables").split())
+        attrs["ancillary_variables"] = " ".join(dict.fromkeys(links))
     if len({piece.dtype.kind in "SUO" for piece in pieces}) > 1:
-        pieces = [piece.astype(str) for piece in pieces]
+        pieces = [_as_text(name, piece) for piece in pieces]
     values = np.concatenate([piece.values for piece in pieces], like.dims.index(dim))
     return xr.Variable(like.dims, values, attrs, like.encoding)

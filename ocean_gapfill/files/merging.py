@@ -1,19 +1,20 @@
 """Several files as one record: the same series end to end, and different ones side by side."""
 
-from itertools import chain, combinations, count
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
 from ocean_gapfill.cf.clock import Clock
-from ocean_gapfill.cf.quality import flags_by_variable
-from ocean_gapfill.cf.roles import COMPANIONS, text
+from ocean_gapfill.cf.roles import COMPANIONS
 from ocean_gapfill.cf.rows import rebuilt, renamed, with_rows
 from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.cf.tally import is_utc, with_notes
 from ocean_gapfill.core.errors import InputError
+from ocean_gapfill.files.agreement import relinked
 from ocean_gapfill.files.joining import combined_attributes, join, prepared
-from ocean_gapfill.files.sites import Source, continues, is_elsewhere
+from ocean_gapfill.files.sites import Source, is_elsewhere, relations
 from ocean_gapfill.sampling.rates import usual_step
 from ocean_gapfill.sampling.schedule import nearest
 
@@ -29,20 +30,31 @@ def merge(records: dict[Path, xr.Dataset], settings: Settings) -> xr.Dataset:
     first, *others = _yielding_lone_levels([join(family, settings) for family in _families(sources)])
     for other in others:
         first = Source.of(first.path, _beside(first, other, settings), settings)
-    return first.ds
+    return with_notes(first.ds, _zone_notes(sources))
+
+
+def _zone_notes(sources: list[Source]) -> list[str]:
+    """Times in no stated zone may well be local, and would then be hours off those in UTC."""
+    in_utc = {is_utc(source.ds): source.path.name for source in reversed(sources)}
+    if len(in_utc) == 1:
+        return []
+    return [
+        f"{in_utc[True]} is in UTC, and {in_utc[False]} states no time zone, so it was taken to be in UTC too "
+        "(setting time_zone)."
+    ]
 
 
 def _families(sources: list[Source]) -> list[list[Source]]:
     """Files that continue one another. One that names no site must not tie two sites together."""
-    families = [[index] for index in range(len(sources))]
-    for i, j in combinations(range(len(sources)), 2):
-        one, other = (next(family for family in families if index in family) for index in (i, j))
-        if one is not other and continues(sources[i], sources[j]):
-            pairs = [(sources[a], sources[b]) for a in one for b in other]
-            if all(continues(a, b) for a, b in pairs if a.names.keys() & b.names.keys()):
-                one += other
-                families.remove(other)
-    return [[sources[index] for index in sorted(family)] for family in sorted(families, key=min)]
+    related, continuing = relations(sources)
+    family = np.arange(len(sources))  # of each file, known by its first
+    for index in range(len(sources)):
+        for other in np.unique(family[continuing[index] & (family != family[index])]):
+            own, theirs = np.flatnonzero(family == family[index]), np.flatnonzero(family == other)
+            pairs = np.ix_(own, theirs)
+            if (continuing[pairs] | ~related[pairs]).all():
+                family[own] = family[theirs] = min(own[0], theirs[0])
+    return [[sources[index] for index in np.flatnonzero(family == first)] for first in np.unique(family)]
 
 
 def _yielding_lone_levels(sources: list[Source]) -> list[Source]:
@@ -75,7 +87,7 @@ def _beside(first: Source, second: Source, settings: Settings) -> xr.Dataset:
             theirs = np.where(np.abs(close - theirs) < _tolerance(own), close, theirs)
             ds, other = _on_both(ds, other, first.axes[match], second.axes[dim], own, theirs)
     aligned = {**shared, **{second.axes[dim]: first.axes[match] for dim, match in shared.items()}}
-    other = _relinked(other, _new_names(ds, other, first, second, aligned) | aligned, second)
+    other = relinked(second._replace(ds=other), _new_names(ds, other, first, second, aligned) | aligned, settings)
     added = {name: variable for name, variable in other.variables.items() if name not in ds.variables}
     merged = rebuilt(ds, added).set_coords([name for name in other.coords if name in added])
     return merged.drop_attrs(deep=False).assign_attrs(combined_attributes([ds.attrs, other.attrs]))
@@ -144,13 +156,3 @@ def _same_dimension(ds: xr.Dataset, other: xr.Dataset, dim: str, second: Source)
     if dim in second.axes or ds.sizes.get(dim) != other.sizes[dim]:
         return False
     return dim not in ds.variables if dim not in other.variables else other.variables[dim].equals(ds.variables.get(dim))
-
-
-def _relinked(ds: xr.Dataset, names: dict[str, str], source: Source) -> xr.Dataset:
-    """Under the new names, with the links to flags that went by name or code spelled out."""
-    ds = ds.copy()
-    for name, flags in flags_by_variable(ds, source.names).items():
-        if name in names or any(flag.name in names for flag in flags):
-            links = [*text(ds.variables[name], "ancillary_variables").split(), *(flag.name for flag in flags)]
-            ds.variables[name].attrs |= {"ancillary_variables": " ".join(dict.fromkeys(links))} if links else {}
-    return renamed(ds, names)

@@ -67,6 +67,8 @@ def format_of(path: Path) -> Format:
         return Format.ZARR
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
+    if not head:
+        raise InputError("It is empty. Download or export it again.")
     for known, signature in _SIGNATURES.items():
         if re.match(signature, head):
             return known

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from ocean_gapfill.cf.axes import time_axes
@@ -13,10 +14,12 @@ from ocean_gapfill.cf.places import as_columns, site_coordinate
 from ocean_gapfill.cf.providers import STATION_ATTRIBUTES
 from ocean_gapfill.cf.roles import is_level, is_station, measurements
 from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.core.panel import Integers, Mask
 from ocean_gapfill.sampling.schedule import nearest
 
 WATCH_CIRCLE = 0.15  # degrees: a deep mooring swings, and is laid again, within some 15 km
 SAME_STATION = 1.0  # degrees: a station keeps its name when it is moved
+SAME_DEPTH, SAME_DEPTH_SHARE = 2, 0.1  # metres, or of the depth: how far off an instrument may be laid again
 
 
 class Source(NamedTuple):
@@ -50,28 +53,57 @@ class Source(NamedTuple):
 
 
 def is_elsewhere(one: Source, other: Source) -> bool:
-    """By position where both give one, or else by the station's name."""
-    pairs = [[site_coordinate(each.ds, axis) for each in (one, other)] for axis in ("latitude", "longitude")]
-    distances = [abs((a - b + 180) % 360 - 180) for a, b in pairs if a is not None and b is not None]
-    names = {one.station.casefold(), other.station.casefold()} if one.station and other.station else set()
-    if distances:
-        return max(distances) > (SAME_STATION if len(names) == 1 else WATCH_CIRCLE)
-    return len(names) > 1
+    return bool(_elsewhere([one, other])[0, 1])
 
 
-def continues(one: Source, other: Source) -> bool:
-    shared = [name for name in one.names if name in other.names]
-    if not shared or is_elsewhere(one, other):
-        return False
-    return not any(_at_other_depths(one, other, name) or _run_side_by_side(one, other, name) for name in shared)
+def relations(sources: list[Source]) -> tuple[Mask, Mask]:
+    """For each pair of files, whether they use a name in common, and whether they then continue the same series.
+
+    Each file is looked at once. Only those that cover the same time have their values compared.
+    """
+    related = np.zeros((len(sources), len(sources)), bool)
+    apart = _elsewhere(sources)
+    for name in dict.fromkeys(name for source in sources for name in source.names):
+        having = np.array([index for index, source in enumerate(sources) if name in source.names])
+        pairs = np.ix_(having, having)
+        related[pairs] = True
+        depths = np.array([_single_depth(sources[index], name) for index in having])
+        if not np.isnan(depths).all():
+            tolerance = np.maximum(SAME_DEPTH, SAME_DEPTH_SHARE * np.minimum.outer(abs(depths), abs(depths)))
+            apart[pairs] |= abs(np.subtract.outer(depths, depths)) > tolerance
+        for one, other in (having[pair] for pair in _overlapping([sources[index] for index in having], name)):
+            if not apart[one, other] and _run_side_by_side(sources[one], sources[other], name):
+                apart[one, other] = apart[other, one] = True
+    return related, related & ~apart
 
 
-def _at_other_depths(one: Source, other: Source, name: str) -> bool:
-    first, second = (
-        [c.item() for key, c in each.ds[name].coords.items() if c.size == 1 and is_level(key, c.variable)]
-        for each in (one, other)
+def _elsewhere(sources: list[Source]) -> Mask:
+    """For each pair: by position where both give one, or else by the station's name."""
+    stations = pd.factorize(np.array([(source.station or "").casefold() or None for source in sources], object))[0]
+    both_named = np.logical_and.outer(stations >= 0, stations >= 0)
+    same_name = both_named & np.equal.outer(stations, stations)
+    distance = np.full(same_name.shape, np.nan, "f4")
+    for axis in ("latitude", "longitude"):
+        degrees = np.array([site_coordinate(source.ds, axis) for source in sources], "f4")
+        distance = np.fmax(distance, abs((np.subtract.outer(degrees, degrees) + 180) % 360 - 180))
+    return np.where(
+        np.isnan(distance), both_named & ~same_name, distance > np.where(same_name, SAME_STATION, WATCH_CIRCLE)
     )
-    return bool(first and second and abs(first[0] - second[0]) > max(2, 0.1 * abs(first[0])))
+
+
+def _single_depth(source: Source, name: str) -> float:
+    dims = set(source.ds.variables[name].dims)
+    for key in source.ds.coords:
+        level = source.ds.variables[key]
+        if level.size == 1 and level.dtype.kind in "fiu" and set(level.dims) <= dims and is_level(key, level):
+            return float(level.values.item())
+    return np.nan
+
+
+def _overlapping(sources: list[Source], name: str) -> Integers:
+    """The pairs of files whose periods share more than an instant."""
+    first, last = np.array([source.times(source.names[name])[[0, -1]] for source in sources]).T
+    return np.argwhere(np.triu(np.less.outer(first, last) & np.greater.outer(last, first), 1))
 
 
 def _run_side_by_side(one: Source, other: Source, name: str) -> bool:

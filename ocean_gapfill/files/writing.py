@@ -12,6 +12,7 @@ import pandas as pd
 import xarray as xr
 
 from ocean_gapfill.cf.clock import is_dates
+from ocean_gapfill.cf.inputs import from_pandas
 from ocean_gapfill.cf.layouts import orthogonal
 from ocean_gapfill.cf.quantities import numbers_in
 from ocean_gapfill.cf.roles import bounds_of
@@ -32,9 +33,28 @@ def check_output(path: str | os.PathLike[str], overwrite: bool = False) -> None:
         raise InputError(f"{path} names no format that can be written. End the name with .nc or .csv.")
 
 
-def write_record(ds: xr.Dataset, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-    """Write NetCDF 4 or CSV, by the extension: whole or not at all, and over an existing file only if asked."""
+def write_record(ds: xr.Dataset | pd.DataFrame, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+    """Write a record or a result, whole or not at all, so that every value reads back exactly.
+
+    Parameters
+    ----------
+    ds
+        What to write.
+    path
+        Its extension chooses NetCDF 4 (.nc) or CSV (.csv).
+    overwrite
+        Whether a file that exists may be replaced.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_record(xr.Dataset({"sst": ("time", [10.5, 10.3])}, {"time": [0, 1]}), Path(folder, "buoy.nc"))
+    ...     xr.load_dataset(Path(folder, "buoy.nc")).sst.values
+    array([10.5, 10.3])
+    """
     check_output(path, overwrite)
+    ds = from_pandas(ds)
     with whole_file(path, overwrite) as partial, warnings.catch_warnings():
         warnings.simplefilter("ignore", xr.SerializationWarning)
         if partial.suffix.lower() == ".csv":

@@ -6,6 +6,7 @@ import xarray as xr
 from ocean_gapfill import InputError, open_record, write_record
 from ocean_gapfill.cf.layouts import orthogonal
 from ocean_gapfill.cf.series import each_series
+from ocean_gapfill.cf.tally import dropped
 from ocean_gapfill.record import read_record
 from ocean_gapfill.record.summary import summarise
 from tests.record.builders import fill, stamps
@@ -116,3 +117,52 @@ def test_columns_in_the_types_of_pandas(dtype, tmp_path):
     write_record(fill(xr.Dataset(table.assign(sky=pd.Categorical(["fog", None, "sun"])))), tmp_path / "out.nc")
     back = xr.load_dataset(tmp_path / "out.nc")
     assert (back.x.values.tolist(), back.sky.values.tolist()) == ([2, 4, 6], ["fog", "", "sun"])
+
+
+DEPTHS = np.array([10.0, 20.0, 30.0])
+PROFILES = np.add.outer(np.arange(30.0), 100 * DEPTHS)  # straight lines in time
+DEPTH_ERRORS = {
+    "nominal": 0,
+    "measured": np.random.default_rng(0).normal(0, 0.3, PROFILES.shape),
+    "measured coarsely": np.random.default_rng(0).normal(0, 0.2, PROFILES.shape).round(1),
+    "heaving": 12 * np.sin(np.arange(30))[:, None] + np.zeros(3),
+}
+
+
+@pytest.mark.parametrize("error", DEPTH_ERRORS)
+@pytest.mark.parametrize("link", ["instance_dimension", "sample_dimension"])
+def test_a_ragged_file_with_a_depth_in_each_row_keeps_every_depth(link, error):
+    kept = np.repeat(np.arange(30) != 7, 3)
+    depths = (np.zeros((30, 1)) + DEPTHS + DEPTH_ERRORS[error]).ravel()[kept]
+    columns = {"x": PROFILES.ravel()[kept], "time": stamps(30).repeat(3)[kept], "depth": depths}
+    ds = xr.Dataset({name: ("obs", np.tile(values, 2)) for name, values in columns.items()})
+    counts = ("station", [87, 87], {link: "obs"})
+    ds["link"] = counts if link == "sample_dimension" else ("obs", np.repeat([0, 1], 87), {link: "station"})
+    filled = fill(ds)
+    np.testing.assert_array_equal(np.sort(filled.x), np.sort(np.tile(PROFILES.ravel(), 2)))
+    np.testing.assert_array_equal(np.sort(filled.depth[filled.x_fill_flag == 0]), np.sort(ds.depth))
+    if link == "sample_dimension":
+        np.testing.assert_array_equal(filled.x, np.tile(PROFILES.ravel(), 2))
+
+
+def test_ragged_profiles_become_arrays_of_profile_by_depth():
+    kept = np.ones(PROFILES.shape, bool)
+    kept[4, 1] = kept[9] = False
+    variables = {
+        "x": ("obs", PROFILES[kept]),
+        "z": ("obs", np.broadcast_to(DEPTHS, kept.shape)[kept]),
+        "time": ("profile", stamps(30)),
+        "air": ("profile", np.arange(30.0)),
+        "row_size": ("profile", kept.sum(axis=1), {"sample_dimension": "obs"}),
+        "station_index": ("profile", np.zeros(30, int), {"instance_dimension": "station"}),
+    }
+    filled = fill(xr.Dataset(variables))
+    np.testing.assert_array_equal(filled.x.transpose("profile", "z"), PROFILES)
+    np.testing.assert_array_equal(filled.x_fill_flag.transpose("profile", "z") == 0, kept)
+
+
+def test_spare_rows_are_left_out_and_their_values_counted():
+    ds = indexed(truth())
+    ds["which"] = ds.which.where(np.arange(70) < 68)
+    x = orthogonal(ds).x
+    assert (x.count(), dropped(x.attrs)) == (68, {"without a station or depth": 2})

@@ -120,3 +120,43 @@ def test_other_units_are_refused(merged):
         merged(
             *(record(stamps(5, start=y), x=(wave(5), {"units": u})) for y, u in (("2020", "m/s"), ("2021", "knots")))
         )
+
+
+def two_years(first, second):
+    return [record(stamps(20, start=year), x=(wave(20), attrs)) for year, attrs in (("2020", first), ("2021", second))]
+
+
+@pytest.mark.parametrize(
+    ("key", "first", "second"),
+    [
+        ("standard_name", "wind_from_direction", "wind_to_direction"),
+        ("standard_name", "sea_water_practical_salinity", "sea_water_absolute_salinity"),
+        ("standard_name", "air_temperature", "sea_water_temperature"),
+        ("long_name", "Direction (true)", "Direction (magnetic)"),
+        ("long_name", "direction the waves are coming from", "direction towards which the waves go"),
+        ("positive", "up", "down"),
+        ("units", "g/kg", "1"),
+        ("units", "psu", "g/kg"),
+    ],
+)
+def test_one_name_with_two_meanings_is_refused(key, first, second, merged):
+    with pytest.raises(InputError, match=r"x is .* in .*a\.nc, but .* in .*b\.nc"):
+        merged(*two_years({key: first}, {key: second}))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("sea_water_salinity", "sea_water_practical_salinity"), ("sea_surface_temperature", "sea_water_temperature")],
+)
+def test_two_names_for_one_meaning_join(first, second, merged):
+    assert merged(*two_years({"standard_name": first}, {"standard_name": second})).x.count() == 40
+
+
+@pytest.mark.parametrize("link", [{}, {"ancillary_variables": "x_qc"}])
+def test_each_year_is_judged_by_its_own_flag_table(link, merged):
+    early, late = two_years(link, link)
+    late["time"] = stamps(40)[20:]
+    early["time"] = stamps(40)[:20]
+    early["x_qc"] = "time", np.int8(np.arange(20) == 3), {"flag_values": [0, 1], "flag_meanings": "good bad"}
+    late["x_qc"] = "time", np.int8(np.arange(20) != 5), {"flag_values": [0, 1], "flag_meanings": "bad good"}
+    assert where(fill(merged(early, late)), "x", 1) == [3, 25]

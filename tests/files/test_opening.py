@@ -9,6 +9,7 @@ import pytest
 import xarray as xr
 
 from ocean_gapfill import InputError, fill_gaps, open_record, write_record
+from ocean_gapfill.cf.tally import dropped
 from ocean_gapfill.record import read_record
 from ocean_gapfill.record.summary import summarise
 from tests.record.builders import ESTIMATES, fill, holed, hours, record, stamps, straight_lines, wave, where, write_raw
@@ -92,6 +93,11 @@ def test_a_dead_sensor_outside_its_valid_range_is_rejected(tmp_path):
         ("sec since 2020/01/01 00:00", 0, 86400),
         ("Days after 01-Jan-2020", 0, 1),
         ("min since 20200101", 0, 1440),
+        ("seconds since 01 Jan 2020 00:00:00 GMT", 0, 86400),
+        ("hours since 2020-01-01 05:30:00 5:30", 0, 24),
+        ("hours since 2020-1-1 8:0:0 UTC+8", 0, 24),
+        ("hours since 2019-12-31 18:00 -6", 0, 24),
+        ("hours since 2019-12-31T19:00:00 EST", 0, 24),
         ("days since 0000-01-01", 737790, 1),
         ("days since 0000-00-00", 737791, 1),
     ],
@@ -100,6 +106,19 @@ def test_other_spellings_of_the_units_of_time(units, first, per_day, tmp_path):
     time = ("time", first + per_day * np.array([0.0, 1, 3]), {"units": units})
     filled = fill(open_record(write_raw(tmp_path / "in.nc", {"time": time, "x": ("time", wave(3), {})})))
     np.testing.assert_array_equal(through_a_file(filled, tmp_path).time, stamps(4, "1D"))
+
+
+@pytest.mark.parametrize("zone", ["0:00", "5:30", "UTC+8"])
+def test_a_zone_that_xarray_misread_is_mended(zone, tmp_path):
+    time = ("time", [0.0, 1, 3], {"units": f"hours since 2020-01-01 09:00:00 {zone}"})
+    filled = fill_file(write_raw(tmp_path / "in.nc", {"time": time, "x": ("time", wave(3), {})}))
+    assert filled.time[0] == np.datetime64("2020-01-01T" + {"0:00": "09", "5:30": "03:30", "UTC+8": "01"}[zone])
+
+
+def test_a_stamp_of_zero_was_never_written(tmp_path):
+    time = ("time", np.r_[0, 1.6e9 + 3600 * np.arange(9)], {"units": "seconds since 1970-01-01"})
+    ds = open_record(write_raw(tmp_path / "in.nc", {"time": time, "x": ("time", wave(10), {})}))
+    assert (ds.x.size, dropped(ds.x.attrs)) == (9, {"without a time": 1})
 
 
 def test_ten_minute_stamps_as_float32_days(tmp_path):

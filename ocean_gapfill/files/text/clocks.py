@@ -134,11 +134,11 @@ def _without_summer_time(stamps: np.ndarray, places: list[np.ndarray]) -> Times:
     times = pd.Series(stamps[small_hours[:: -1 if runs_backward(stamps) else 1]])
     if not (times.diff() <= pd.Timedelta(0)).any():
         return Times(stamps)
-    repeats = pd.DataFrame(dict(enumerate([stamps, *places]))).duplicated().to_numpy()
+    repeats = pd.DataFrame(dict(enumerate([stamps, *places]))).duplicated().sum()
     for zone in map(ZoneInfo, _SUMMER_RULES):
         second = second_passes(stamps, zone, places)
         zoned = local.tz_localize(zone, ambiguous=~second, nonexistent="NaT")
-        if second.any() and not zoned.hasnans and (repeats & ~second).sum() < second.sum():
+        if second.any() and not zoned.hasnans and repeats < 2 * second.sum():
             standard = min(zone.utcoffset(pd.Timestamp(local[0].year, month, 1)) or timedelta(0) for month in (1, 7))
             note = (
                 f"The clocks went back on {local[second][0]:%Y-%m-%d}, so summer times were moved an hour earlier, to "

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Container
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ import xarray as xr
 from ocean_gapfill.cf.providers import STATION_ATTRIBUTES
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.tally import with_notes
-from ocean_gapfill.files.text.numbers import decimal_mark, read_numbers, split_letters, without_missing_codes
+from ocean_gapfill.files.text.numbers import decimal_mark, read_numbers, split_letters
 from ocean_gapfill.files.text.places import by_time_and_place
 from ocean_gapfill.files.text.table import Table, distinct
 from ocean_gapfill.files.text.time_columns import read_time, repeats_time
@@ -23,7 +22,7 @@ _LETTERS = {"flag_values": "M N T", "flag_meanings": "improbable_value null_valu
 PREAMBLE_CHARACTERS = 20_000
 
 
-def to_dataset(table: Table, settings: Settings, own_codes: Container[str] = ()) -> xr.Dataset:
+def to_dataset(table: Table, settings: Settings) -> xr.Dataset:
     """The numbers are as written: what they mean, and which are codes for missing, is decided on decoding."""
     time = read_time(table, settings)
     mark = decimal_mark(table)
@@ -42,13 +41,13 @@ def to_dataset(table: Table, settings: Settings, own_codes: Container[str] = ())
         if heading == station:
             attrs["cf_role"] = "timeseries_id"
         cells = table.cells[heading]
-        values = None if key(heading) in STATIONS else _numbers(cells, mark, heading in own_codes)
-        if isinstance(values, tuple):
+        bare, letters = split_letters(cells, _LETTERS["flag_values"].split())
+        numbers = None if heading in stations else read_numbers(bare, mark)
+        columns[name] = xr.Variable("row", _texts(cells) if numbers is None else numbers, attrs)
+        if numbers is not None and letters is not None:
             flag = distinct([time_name, *names, f"{name}_flag"])[-1]
-            columns[name] = xr.Variable("row", values[0], attrs | {"ancillary_variables": flag})
-            columns[flag] = xr.Variable("row", values[1], _LETTERS)
-        else:
-            columns[name] = xr.Variable("row", _texts(cells) if values is None else values, attrs)
+            columns[name].attrs["ancillary_variables"] = flag
+            columns[flag] = xr.Variable("row", letters, _LETTERS)
         if repeats_time(heading, columns[name].values, time.values.values):
             other_times.append(name)
     ds = xr.Dataset(columns, attrs=_from_preamble(table.preamble)).set_coords(other_times)
@@ -68,14 +67,6 @@ def _titles(headings: list[str], taken: str, all_units: bool) -> dict[str, tuple
 def legal_name(name: str) -> str:
     """The name as NetCDF can hold it, and as CF can list it among others with spaces between."""
     return re.sub(r"^(?=\W)|[\s/\0-\x1f]+", "_", name)
-
-
-def _numbers(cells: pd.Series, mark: str | None, keep_codes: bool) -> np.ndarray | tuple[np.ndarray, np.ndarray] | None:
-    cells, letters = split_letters(cells, _LETTERS["flag_values"].split())
-    if (numbers := read_numbers(cells, mark)) is None:
-        return None
-    numbers = numbers if keep_codes else without_missing_codes(numbers)
-    return numbers if letters is None else (numbers, letters)
 
 
 def _texts(cells: pd.Series) -> np.ndarray:

@@ -13,8 +13,6 @@ from ocean_gapfill.files.text.vocabulary import is_missing, tidy
 _OTHER_MARK = {".": ",", ",": "."}
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 may be one and a bit, or over a thousand
 _NUMERIC = re.compile(r"[-+(<>]?\s*[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?[-)]?|[-+]?inf(?:inity)?", re.IGNORECASE)
-_NINES = [float("9" * whole + "." + "9" * decimals) for whole in range(3, 8) for decimals in range(4)]
-_MISSING_CODES = np.array([-99, -99.9, -99.99, *_NINES, *np.negative(_NINES), 1e35, -1e34])
 
 
 def decimal_mark(table: Table) -> str | None:
@@ -63,14 +61,6 @@ def split_letters(cells: pd.Series, letters: list[str]) -> tuple[pd.Series, np.n
         return cells, None
     bare = cells[is_marked].str.strip()
     return cells.mask(is_marked, bare.str[:-1]), bare.str[-1].reindex(cells.index, fill_value="").to_numpy(object)
-
-
-def without_missing_codes(values: Floats) -> Floats:
-    """Blank out codes such as -999 and 9999, where they lie far from every other value. 999 hPa stays."""
-    coded = np.isin(values, _MISSING_CODES)
-    others = values[~coded & np.isfinite(values)]
-    far = (np.abs(values) / 2 > np.abs(others).max(initial=0)) | (values < 0) & (others >= 0).all()
-    return np.where(coded & far, np.nan, values)
 
 
 def _mark(text: str) -> str | None:

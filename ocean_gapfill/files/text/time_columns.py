@@ -19,6 +19,7 @@ from ocean_gapfill.files.text.numbers import decimal_mark, read_numbers
 from ocean_gapfill.files.text.table import Table, lines_named
 from ocean_gapfill.files.text.vocabulary import (
     CLOCK,
+    CLOCK_NAMES,
     DATE,
     NUMBER,
     PARTS,
@@ -31,8 +32,10 @@ from ocean_gapfill.files.text.vocabulary import (
     tidy,
 )
 
+SAMPLE_ROWS = 40
 MOST_UNDATED = 0.05  # of the rows. More, and the column is more likely misread than the logger at fault
 _COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_ANY_CLOCK = re.compile(r"\d\d?:\d\d|\d\d?\.\d\d\.\d\d$|\d{1,6}$")
 _CLOCK_PARTS = {"hour": ("h", 24), "minute": ("min", 59), "second": ("s", 60)}
 
 
@@ -108,37 +111,25 @@ def repeats_time(heading: str, values: np.ndarray, times: np.ndarray) -> bool:
 
 
 def _roles(cells: pd.DataFrame) -> dict[str, str]:
-    """The heading of each column that tells the time, the coarsest first."""
-    sample = {heading: [tidy(cell) for cell in column[:: len(cells) // 40 + 1]] for heading, column in cells.items()}
-    # A date of deployment is the same in every row. Of local time and UTC, take UTC.
-    by_merit = sorted(
-        sample, key=lambda name: (len(set(sample[name])) == 1, not names_time(name), not re.search("UTC|GMT", name))
-    )
-    dates, clocks, numbers = (
-        [name for name in by_merit if 2 * sum(bool(pattern.match(cell)) for cell in sample[name]) >= len(sample[name])]
-        for pattern in (DATE, CLOCK, NUMBER)
-    )
+    """The heading of each column that tells the time, by its role, the coarsest first."""
+    stride = len(cells) // SAMPLE_ROWS + 1
+    sample = {str(heading): [tidy(cell) for cell in column.to_numpy()[::stride]] for heading, column in cells.items()}
+    dates, numbers = _mostly(DATE, sample), _mostly(NUMBER, sample)
     parts = _parts([name for name in sample if name in numbers])
+    dates = [name for name in dates if key(name) not in STATIONS]  # such as MAR1
     if parts.keys() >= {"year", "month", "day"}:
         dates = [name for name in dates if key(name) in STAMPS]
-    dates = [name for name in dates if key(name) not in STATIONS]  # such as MAR1
-    of_day = {part: parts[part] for part in _CLOCK_PARTS if part in parts and "hour" in parts}
-    bare_clocks = [name for name in numbers if key(name) in ("time", "hhmm", "hhmmss", "hrmn", "hourminute")]
-    if named_clocks := [name for name in clocks if names_time(name) or key(name) in PARTS["hour"] or not of_day]:
-        of_day = {"clock": named_clocks[0]}
-    elif bare_clocks and not of_day and all(re.fullmatch(r"\d{1,6}", cell) for cell in sample[bare_clocks[0]]):
-        of_day = {"clock": bare_clocks[0]} if dates or "year" in parts or "date" in map(key, numbers) else {}
+    of_day = _roles_of_day({name: own for name, own in sample.items() if name not in dates[:1]}, parts)
     if dates:
-        has_clock = any(re.search(r":|T\d|\d \d\d\.\d\d", cell) for cell in sample[dates[0]])
+        has_clock = any(re.search(r":|T\d|\d[ -]\d\d\.\d\d", cell) for cell in sample[dates[0]])
         return {"date": dates[0]} | ({} if has_clock else of_day)
     of_year = {part: parts[part] for part in ("year", "month", "day", "day_of_year") if part in parts}
     if "year" in parts and len(of_year) > 1:
         return of_year | of_day
+    counts = [name for name in numbers if speaks_of_time(name) and _counts_dates(name, sample[name])]
     # "T" is a time only at the head of a table: elsewhere it is a temperature.
     named = [name for name in numbers if key(name) in STAMPS - {"t", "data"} or name == cells.columns[0] == "t"]
-    counts = [name for name in numbers if speaks_of_time(name) and _counts_dates(name, sample[name])]
-    if candidates := [name for name in [*counts, *named] if name not in of_day.values()]:
-        first = min(candidates, key=lambda name: key(name) != "date")
+    if first := min([*counts, *named], key=lambda name: key(name) != "date", default=None):
         return {"number": first} | (of_day if key(first) == "date" else {})
     if "year" in parts:
         return of_year
@@ -148,6 +139,28 @@ def _roles(cells: pd.DataFrame) -> dict[str, str]:
         f"no column holds a time (the header has: {', '.join(cells.columns[:12])}). Add dates like "
         "2024-01-31 13:50, or name a column of numbers 'time'."
     )
+
+
+def _mostly(pattern: re.Pattern[str], sample: dict[str, list[str]]) -> list[str]:
+    """The columns that mostly match, the likeliest to be the time first.
+
+    A date of deployment is the same in every row. Of local time and UTC, the second is the better.
+    """
+    found = [name for name, own in sample.items() if 2 * sum(bool(pattern.match(cell)) for cell in own) >= len(own)]
+    return sorted(
+        found, key=lambda name: (not names_time(name), len(set(sample[name])) == 1, not re.search("UTC|GMT", name))
+    )
+
+
+def _roles_of_day(sample: dict[str, list[str]], parts: dict[str, str]) -> dict[str, str]:
+    """A column named for the time of day, however it is written; or hours and minutes; or any other with colons."""
+    for name in _mostly(_ANY_CLOCK, sample):
+        if key(name) in CLOCK_NAMES and not ("hour" in parts and NUMBER.match(sample[name][0])):
+            return {"clock": name}
+    if "hour" in parts:
+        return {part: parts[part] for part in _CLOCK_PARTS if part in parts}
+    clocks = _mostly(CLOCK, sample)
+    return {"clock": clocks[0]} if clocks else {}
 
 
 def _counts_dates(heading: str, sample: list[str]) -> bool:

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from ocean_gapfill.cf.units import family
+
 # Each set holds names as `key` gives them.
 STAMPS = {
     *("time", "date", "datetime", "timestamp", "datetimestamp", "validtime", "obstime", "sampletime", "sampledate"),
@@ -24,6 +26,7 @@ STAMPS = {
         "t",
     ),
 }
+CLOCK_NAMES = {"time", "hhmm", "hhmmss", "hrmn", "hourminute", "zeit", "uhrzeit", "tijd", "tid", "hora", "heure"}
 PARTS = {
     "year": {"year", "yyyy", "yy", "yr", "jahr", "ano", "año", "annee", "année"},
     "month": {"month", "mo", "mon", "monat", "mes", "mois"},
@@ -110,10 +113,15 @@ def is_unit(text: str) -> bool:
 
 
 def trailing_units(heading: str) -> str:
-    """Units that end a heading with no brackets round them, as in "Temp °C". A short word may be anything."""
-    last = heading.rpartition(" ")[2]
-    is_clear = re.search(r"[°/%]|^deg.|^psu$|^hpa$|^[md]bar$|^[nf]tu$", last, re.IGNORECASE)
-    return last if last != heading and is_clear and is_unit(last) and last[0] not in "([" else ""
+    """Units that end a heading and stay in its name, as in "Temp °C". A short word may be anything.
+
+    >>> [trailing_units(heading) for heading in ("Temp °C", "Dir (10s deg)", "Temp (5 m)", "Sensor A")]
+    ['°C', '10s deg', '', '']
+    """
+    found = re.search(r"[(\[]([^()\[\]]+)[)\]]$| ([^\s)\]]+)$", heading)
+    units = (found[1] or found[2]) if found else ""
+    is_clear = re.search(r"[°/%]|\bdeg|^psu$|^hpa$|^[md]bar$|^[nf]tu$", units, re.IGNORECASE)
+    return units if is_clear and (is_unit(units) or family(units) != "other") else ""
 
 
 def split_units(heading: str, any_units: bool = False) -> tuple[str, str]:

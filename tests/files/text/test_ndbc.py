@@ -6,8 +6,7 @@ import pytest
 import xarray as xr
 
 import ocean_gapfill as og
-from ocean_gapfill.files.text import read_text
-from ocean_gapfill.files.text.ndbc import COLUMNS, MODERN_NAMES
+from ocean_gapfill.cf.normal_form import tidy
 from ocean_gapfill.simulation import simulate_buoy
 
 OLD = "WD   WSPD GST  WVHT  DPD   APD  MWD  BAR    ATMP  WTMP  DEWP  VIS"
@@ -16,6 +15,7 @@ UNITS = "#yr  mo dy hr mn degT m/s  m/s     m   sec   sec degT   hPa  degC  degC
 READ = " 99  5.0  6.5  1.25  9.00  6.50  99  999.0   -.5  12.5  -1.0  5.0"
 LOST = "999 99.0 99.0 99.00 99.00 99.00 999 9999.0 999.0 999.0 999.0 99.0"
 MM = " MM" * 14
+CODES = dict.fromkeys(["WD", "WDIR", "MWD", "ATMP", "WTMP", "DEWP"], 999) | {"BAR": 9999, "PRES": 9999}  # else 99
 GENERATIONS = {
     "1998-03-04T05:00": f"YY MM DD hh {OLD}\n98 03 04 05 {READ}\n98 03 04 06 {LOST}\n",
     "1999-03-04T05:00": f"YYYY MM DD hh {OLD}\n1999 03 04 05 {READ}\n1999 03 04 06 {LOST}\n",
@@ -28,9 +28,10 @@ GENERATIONS = {
 
 @pytest.mark.parametrize("first", GENERATIONS)
 def test_every_generation_keeps_real_nines_and_drops_missing_codes(read, first):
-    ds = read(GENERATIONS[first], name="download.dat")
-    assert ds.time[0] == np.datetime64(first)
-    values = ds.to_array().values
+    given = read(GENERATIONS[first], name="download.dat")
+    assert given.time[0] == np.datetime64(first)
+    ds = tidy(given).sel(time=given.time)
+    values = ds[list(given)].to_array().values
     np.testing.assert_array_equal(values[:12, 0], [99, 5, 6.5, 1.25, 9, 6.5, 99, 999, -0.5, 12.5, -1, 5])
     assert np.isnan(values[:, 1]).all()
     assert ds["PRES" if "PRES" in ds else "BAR"].attrs == {
@@ -64,9 +65,10 @@ def test_the_station_comes_from_ndbcs_own_file_names(read, name, station):
 def test_real_files_against_plain_pandas(shared, name):
     path = shared / "provider-files" / "files" / name
     plain = pd.read_csv(path, sep=r"\s+", skiprows=lambda line: line == 1 and "1998" not in name, na_values="MM")
-    for column, variable in read_text(path).items():
-        expected = plain[column].where(plain[column] != COLUMNS[MODERN_NAMES.get(column, column)].missing)
-        np.testing.assert_array_equal(variable, expected)
+    ds, parts = og.open_record(path), plain.columns[: 4 + ("mm" in plain)]
+    for column in plain.columns.intersection(list(ds)):
+        expected = plain[column].where(plain[column] != CODES.get(column, 99))
+        np.testing.assert_array_equal(ds[column], expected.groupby([plain[part] for part in parts]).first())
 
 
 def test_one_record_as_netcdf_csv_and_ndbc_text_gives_the_same_estimates(tmp_path):
@@ -79,7 +81,7 @@ def test_one_record_as_netcdf_csv_and_ndbc_text_gives_the_same_estimates(tmp_pat
     frame.rename(columns={name: f"{name} ({ds[name].units})" for name in ds}).to_csv(
         tmp_path / "units.csv", sep=";", decimal=","
     )
-    coded = frame.fillna({name: COLUMNS[name].missing for name in frame})
+    coded = frame.fillna({name: CODES.get(name, 99) for name in frame})
     rows = [f"{time:%Y %m %d %H %M} " + " ".join(map(str, row)) for time, *row in coded.itertuples()]
     (tmp_path / "record.txt").write_text("\n".join(["#YY MM DD hh mm " + " ".join(frame), *reversed(rows), ""]))
     expected = og.fill_gaps(og.open_record(tmp_path / "record.nc"))

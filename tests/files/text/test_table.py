@@ -32,7 +32,6 @@ SAME = {
     "header again": HEADER + ROWS[0] + HEADER + "".join(ROWS[1:]),
     "spreadsheet error": CLEAN.replace(",,", ",#DIV/0!,"),
     "n/a": CLEAN.replace(",,", ",n/a,"),
-    "missing code": CLEAN.replace(",,", ",-999,"),
     "true minus": CLEAN.replace("-1.5", "−1.5"),
     "UTF-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "header behind a percent sign": "% a mooring, at 12 m\n% " + CLEAN,
