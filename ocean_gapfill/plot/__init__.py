@@ -2,7 +2,7 @@
 
 from ocean_gapfill.plot.causes import flow, moving_flow
 from ocean_gapfill.plot.maps import gaps, section
-from ocean_gapfill.plot.network import graph
+from ocean_gapfill.plot.network import graph, sites
 from ocean_gapfill.plot.phase_space import attractor, delay_curve, loss_surface
 from ocean_gapfill.plot.scores import coverage, skill
 from ocean_gapfill.plot.series import filled
@@ -18,5 +18,6 @@ __all__ = [
     "loss_surface",
     "moving_flow",
     "section",
+    "sites",
     "skill",
 ]

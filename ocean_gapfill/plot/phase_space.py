@@ -8,46 +8,82 @@ from matplotlib.lines import Line2D
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.embedding import time_delay
 from ocean_gapfill.plot import style
-from ocean_gapfill.plot.traces import Trace, one_trace
+from ocean_gapfill.plot.traces import one_trace
+
+CLEAR_PATH = 625  # points; a longer path turns so often that it must be drawn finer, or merge into a blot
 
 
 def attractor(
     ds: xr.Dataset | xr.DataArray, name: str | None = None, ax: Axes | None = None, delay: int | None = None
 ) -> Axes:
-    """A series against itself `delay` steps later; on 3-D Axes, against twice that too.
+    """Draw a series against itself a delay later. The path is orange wherever a coordinate is an estimate.
 
-    The path is orange wherever a coordinate is an estimate. By default the delay is the observations' `time_delay`.
+    Parameters
+    ----------
+    ds
+        A raw record, or a result of `fill_gaps`.
+    name
+        A variable, or a series' label. A record of one series needs no name.
+    ax
+        Where to draw. By default, on a new figure. On 3-D Axes, the third coordinate is twice the delay later.
+    delay
+        In time steps. By default, the observations' `time_delay`.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> wave = xr.DataArray(np.sin(np.arange(100) / 4), {"time": np.arange(100)}, name="x")
+    >>> attractor(wave, delay=6).get_ylabel()
+    '6 steps later'
     """
     trace = one_trace(ds, name)
-    return draw_attractor(trace, delay_of(trace) if delay is None else delay, ax)
-
-
-def delay_of(trace: Trace) -> int:
-    return time_delay(np.where(trace.observed, trace.value, np.nan))
-
-
-def draw_attractor(trace: Trace, delay: int, ax: Axes | None) -> Axes:
+    if delay is None:
+        delay = time_delay(np.where(trace.observed, trace.value, np.nan))
     lags = [0, delay, 2 * delay] if ax is not None and ax.name == "3d" else [0, delay]
     if delay < 1 or lags[-1] >= len(trace.value) - 1:
         raise InputError(f"A delay of {delay} does not fit {len(trace.value)} steps. Give a shorter one, 1 or more.")
-    ax = style.axes(ax, 5, 5)
-    rows = np.add.outer(lags, np.arange(len(trace.value) - lags[-1]))
+    rows = np.add.outer(lags, np.arange(len(trace.value) - lags[-1]))  # (coordinate, point)
     points, estimated = trace.value[rows], np.logical_or.reduce(trace.estimated[rows])
-    weight = min(1, 25 / len(estimated) ** 0.5)  # many turns of the path would merge into a blot
+
+    ax = style.axes(ax, 5, 5)
+    weight = min(1, (CLEAR_PATH / len(estimated)) ** 0.5)
     look: style.Look = {"lw": 0.3 + 0.7 * weight, "rasterized": True}
-    look |= {"ls": "", "marker": "."} if trace.circular else {}
+    if trace.circular:
+        look |= {"ls": "", "marker": "."}
     ax.plot(*np.where(estimated, np.nan, points), color=style.OBSERVED, alpha=max(weight, 0.35), **look)
     if estimated.any():
         ax.plot(*np.where(style.with_neighbours(estimated), points, np.nan), color=style.ESTIMATED, **look)
-        kinds = (("observed", style.OBSERVED), ("with an estimate", style.ESTIMATED))
-        style.legend_above(ax, [Line2D([], [], color=colour, label=kind) for kind, colour in kinds])
-    names = [trace.label, *(f"{lag} step{'s' * (lag > 1)} later" for lag in lags[1:])]
-    ax.set(**{f"{axis}label": style.with_units(name, trace.units) for axis, name in zip("xyz", names, strict=False)})
+        kinds = {"observed": style.OBSERVED, "with an estimate": style.ESTIMATED}
+        style.legend_above(ax, [Line2D([], [], color=colour, label=kind) for kind, colour in kinds.items()])
+    names = [trace.label, *("1 step later" if lag == 1 else f"{lag} steps later" for lag in lags[1:])]
+    for axis, text in zip("xyz", names, strict=False):
+        ax.set(**{f"{axis}label": style.with_units(text, trace.units)})
     return ax
 
 
 def delay_curve(curve: xr.DataArray, ax: Axes | None = None) -> Axes:
-    """Mutual information or autocorrelation against delay, with the chosen delay marked."""
+    """Draw mutual information or autocorrelation against delay, with the chosen delay marked.
+
+    Parameters
+    ----------
+    curve
+        The result of `embedding.delay_curve`.
+    ax
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from ocean_gapfill import embedding
+    >>> delay_curve(embedding.delay_curve(np.sin(np.arange(200) / 4), "autocorrelation")).get_ylabel()
+    'autocorrelation'
+    """
     ax = style.axes(ax, 6, 3.6)
     ax.plot(curve["delay"], curve, color=style.LINES[0])
     if (chosen := curve.attrs.get("delay")) is not None:
@@ -58,7 +94,25 @@ def delay_curve(curve: xr.DataArray, ax: Axes | None = None) -> Axes:
 
 
 def loss_surface(surface: xr.DataArray, ax: Axes | None = None) -> Axes:
-    """The trajectory loss over delay and dimension, with its least value marked."""
+    """Draw the trajectory loss over delay and dimension, with its least value marked.
+
+    Parameters
+    ----------
+    surface
+        The result of `embedding.loss_surface`.
+    ax
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from ocean_gapfill import embedding
+    >>> loss_surface(embedding.loss_surface(np.sin(np.arange(200) / 4), [1, 6], [2, 3])).get_ylabel()
+    'embedding dimension'
+    """
     surface = surface.transpose("dimension", "delay")
     ax = style.axes(ax, 6.5, 4)
     image = ax.imshow(surface, origin="lower", aspect="auto", cmap="viridis")

@@ -8,85 +8,152 @@ from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.cross_validation import describe_duration, missing_time
 from ocean_gapfill.plot import style
 
-REFERENCE: style.Look = {"color": style.GREY, "ls": "--", "lw": 1}
+USUAL_CYCLE = "usual cycle"
+DASHED: style.Look = {"color": style.GREY, "ls": "--", "lw": 1}
+MOST_TICKS = 5  # lengths are named in words, which need room
+LOWEST_COVERAGE_SHOWN = 80  # percent; on a narrower axis, chance would look like failure
 
 
 def skill(table: pd.DataFrame, variable: str | None = None, ax: Axes | None = None) -> Axes:
-    """Each method's RMSE against gap length, beside that of the usual cycle alone.
+    """Draw each method's RMSE against gap length, beside that of the usual cycle alone.
 
-    `variable` is a series' label, or a variable, whose places are pooled. Without it, the curve is the median over
-    all series of the RMSE over that of the usual cycle.
+    Parameters
+    ----------
+    table
+        The result of `cross_validate`.
+    variable
+        A series' label, or a variable, whose places are pooled. Without it, the curve is the median over all series
+        of the RMSE over that of the usual cycle.
+    ax
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import ocean_gapfill as og
+    >>> gappy = og.simulation.simulate_buoy(days=10)[1]
+    >>> table = og.cross_validate(gappy[["wave_height"]], "linear", pattern="runs", repeats=1)
+    >>> skill(table).get_ylabel()
+    'RMSE (m)'
     """
-    rows = _rows_of(table, variable).assign(usual=lambda rows: rows["climatology_rmse"] ** 2)
+    rows = _rows_of(table, variable)
     ax = style.axes(ax, 6, 4)
     if variable is None and rows["variable"].nunique() > 1:
-        ratios = (rows["mse"] / rows["usual"].where(rows["usual"] > 0)) ** 0.5  # a constant series has none
-        _lines(ax, ratios.groupby([_classes(rows), rows["method"]]).median().unstack(), rows)
-        ax.axhline(1, label="usual cycle", **REFERENCE)
+        curves = relative_errors(rows)
         ax.set_ylabel("RMSE / usual cycle's RMSE")
     else:
-        _lines(ax, _by_length(rows, "mse") ** 0.5, rows)
-        ax.plot(_by_length(rows, "usual")[rows["method"].iloc[0]].dropna() ** 0.5, label="usual cycle", **REFERENCE)
+        curves = errors(rows)
         ax.set_ylabel(style.with_units("RMSE", rows["units"].iloc[0]))
+    _draw_methods(ax, curves.drop(columns=USUAL_CYCLE), rows)
+    ax.plot(curves[USUAL_CYCLE].dropna(), label=USUAL_CYCLE, **DASHED)
     ax.set_ylim(bottom=0)
     style.legend_above(ax)
     return ax
 
 
 def coverage(table: pd.DataFrame, variable: str | None = None, ax: Axes | None = None) -> Axes:
-    """The share of hidden values inside each method's band, against gap length. `variable` is as in `skill`."""
+    """Draw the share of hidden values inside each method's band, against gap length.
+
+    Parameters
+    ----------
+    table
+        The result of `cross_validate`.
+    variable
+        A series' label, or a variable. By default all series are pooled.
+    ax
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import ocean_gapfill as og
+    >>> gappy = og.simulation.simulate_buoy(days=10)[1]
+    >>> table = og.cross_validate(gappy[["wave_height"]], "linear", pattern="runs", repeats=1)
+    >>> coverage(table).get_ylabel()
+    'inside the band (%)'
+    """
     rows = _rows_of(table, variable)
     ax = style.axes(ax, 6, 4)
-    covered = 100 * _by_length(rows, "coverage")
-    _lines(ax, covered, rows)
+    _draw_methods(ax, percent_covered(rows), rows)
     if level := table.attrs.get("level"):
-        ax.axhline(100 * level, label=f"stated {100 * level:g}%", **REFERENCE)
-    ax.set(ylabel="inside the band (%)", ylim=(min(ax.get_ylim()[0], 80), 100.5))
+        ax.axhline(100 * level, label=f"stated {100 * level:g}%", **DASHED)
+    lowest = min(ax.get_ylim()[0], LOWEST_COVERAGE_SHOWN)
+    ax.set(ylabel="inside the band (%)", ylim=(lowest, 100.5))
     style.legend_above(ax)
     return ax
 
 
-def variable_of(labels: pd.Series) -> pd.Series:
-    """Labels without their places."""
-    return labels.str.replace(r"\[[^\[]*=.*\]$", "", regex=True)
+def errors(rows: pd.DataFrame) -> pd.DataFrame:
+    """The RMSE over all hidden values, with a row for each gap length and a column for each method."""
+    squares = _mean_by_length(rows, rows["mse"])
+    squares[USUAL_CYCLE] = _mean_by_length(rows, rows["climatology_rmse"] ** 2).iloc[:, 0]
+    return squares**0.5
+
+
+def relative_errors(rows: pd.DataFrame) -> pd.DataFrame:
+    """As `errors`, but the median over series of the RMSE over the usual cycle's, so that units do not matter."""
+    usual = rows["climatology_rmse"].where(rows["climatology_rmse"] > 0)  # a constant series has none
+    ratios = rows["mse"] ** 0.5 / usual
+    medians = ratios.groupby([_length_classes(rows), rows["method"]]).median().unstack()
+    return medians[rows["method"].unique()].assign(**{USUAL_CYCLE: 1.0})
+
+
+def percent_covered(rows: pd.DataFrame) -> pd.DataFrame:
+    return 100 * _mean_by_length(rows, rows["coverage"])
+
+
+def length_names(lengths: pd.Index, rows: pd.DataFrame) -> list[str]:
+    """The gap lengths of these curves, in words."""
+    if rows["gap_duration"].dtype.kind == "m":
+        return [describe_duration(pd.Timedelta(days=length).round("ms")) for length in lengths]
+    return [describe_duration(length) for length in lengths]
 
 
 def _rows_of(table: pd.DataFrame, variable: str | None) -> pd.DataFrame:
+    if variable is None:
+        return table
     labels = table["variable"]
-    rows = table if variable is None else table[(labels == variable) | (variable_of(labels) == variable)]
+    rows = table[(labels == variable) | labels.str.startswith(f"{variable}[")]
     if rows.empty:
-        raise InputError(
-            f"The table has no variable {variable!r}. Choose from: {', '.join(variable_of(labels).unique())}."
-        )
-    time = missing_time(rows)
-    return rows.assign(time=time / pd.Timedelta("1D") if time.dtype.kind == "m" else time)
+        raise InputError(f"The table has no variable {variable!r}. Choose from: {', '.join(labels.unique()[:20])}.")
+    return rows
 
 
-def _classes(rows: pd.DataFrame) -> pd.Series:
-    """The time at which each row is drawn. Several series are pooled in doubling classes."""
-    time = rows["time"]
+def _length_classes(rows: pd.DataFrame) -> pd.Series:
+    """The length at which each row is drawn, in days if time is dates. Several series share doubling classes."""
+    length = missing_time(rows)
+    if length.dtype.kind == "m":
+        length = length / pd.Timedelta("1D")
     if rows["variable"].nunique() == 1:
-        return time
-    return time.groupby(np.ceil(np.log2(time / time.min()) - 1e-6)).transform("max")
+        return length
+    doublings = np.ceil(np.log2(length / length.min()) - 1e-6)
+    return length.groupby(doublings).transform("max")
 
 
-def _by_length(rows: pd.DataFrame, column: str) -> pd.DataFrame:
-    """The mean over hidden values, `(gap time, method)`."""
-    totals = rows.assign(total=rows[column] * rows["count"]).groupby([_classes(rows), "method"])
-    return (totals["total"].sum() / totals["count"].sum()).unstack()
+def _mean_by_length(rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
+    groups = [_length_classes(rows), rows["method"]]
+    means = (values * rows["count"]).groupby(groups).sum() / rows["count"].groupby(groups).sum()
+    return means.unstack()[rows["method"].unique()]
 
 
-def _lines(ax: Axes, curves: pd.DataFrame, rows: pd.DataFrame) -> None:
-    for index, method in enumerate(rows["method"].unique()):
-        look: style.Look = {"ms": 4, "lw": 1.5, "zorder": 3 - index / 100, **style.line(index)}
-        ax.plot(curves[method].dropna(), label=style.plain(method), **look)
-    dated = rows["gap_duration"].dtype.kind == "m"
-    ticks, apart = [curves.index[0]], (curves.index[-1] / curves.index[0]) ** 0.24
-    for time in curves.index:
-        if time > apart * ticks[-1]:
-            ticks.append(time)
-    names = [describe_duration(pd.Timedelta(days=tick).round("ms") if dated else tick) for tick in ticks]
+def _draw_methods(ax: Axes, curves: pd.DataFrame, rows: pd.DataFrame) -> None:
+    for index, (method, curve) in enumerate(curves.items()):
+        first_on_top = 3 - index / 100
+        ax.plot(curve.dropna(), label=style.plain(method), ms=4, lw=1.5, zorder=first_on_top, **style.line(index))
+
+    lengths = curves.index
+    least_ratio = (lengths[-1] / lengths[0]) ** (1 / (MOST_TICKS - 0.8))
+    ticks = [lengths[0]]
+    for length in lengths:
+        if length > least_ratio * ticks[-1]:
+            ticks.append(length)
     ax.set(xscale="log", xlabel="gap length")
-    ax.set_xticks(ticks, names)
+    ax.set_xticks(ticks, length_names(pd.Index(ticks), rows))
     ax.minorticks_off()
-    ax.grid(axis="y", color="#e6e8eb")
+    ax.grid(axis="y", color=style.RULE)

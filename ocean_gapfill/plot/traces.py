@@ -1,31 +1,22 @@
 """A record's series, one at a time, in the form in which they are drawn."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from ocean_gapfill.cf.clock import Clock
 from ocean_gapfill.cf.fill_flags import ESTIMATED, OBSERVED, FillFlag
-from ocean_gapfill.cf.roles import is_level, text
+from ocean_gapfill.cf.roles import text
 from ocean_gapfill.cf.series import each_series
-from ocean_gapfill.cf.settings import Settings
-from ocean_gapfill.cf.units import family
+from ocean_gapfill.cf.settings import Settings, Time
 from ocean_gapfill.core.errors import InputError
+from ocean_gapfill.core.labels import choose_series, listed
 from ocean_gapfill.core.panel import Floats, Mask
+from ocean_gapfill.core.runs import usual_spacing
 from ocean_gapfill.record import read_record
-
-
-@dataclass(frozen=True)
-class Level:
-    """Where a series lies in the vertical."""
-
-    name: str
-    value: float
-    units: str
-    upward: bool
 
 
 @dataclass(frozen=True)
@@ -37,7 +28,7 @@ class Trace:
     description: str  # its long name, where that adds to its name
     units: str
     circular: bool
-    vertical: Level | None
+    depth: float | None  # metres below the surface; a height is negative
     stamps: np.ndarray  # the record's own times
     time: np.ndarray  # the same as datetime64, or as numbers
     time_label: str
@@ -45,6 +36,7 @@ class Trace:
     standard_error: Floats
     lower: Floats
     upper: Floats
+    original: Floats  # readings that were rejected
     flag: np.ndarray
     level: float  # of the band
 
@@ -56,9 +48,17 @@ class Trace:
     def estimated(self) -> Mask:
         return np.isin(self.flag, ESTIMATED)
 
+    @cached_property
+    def empty(self) -> Mask:
+        return self.flag == FillFlag.MISSING
+
     @property
     def climatology(self) -> Mask:
         return self.flag == FillFlag.CLIMATOLOGY
+
+    @property
+    def manual(self) -> Mask:
+        return self.flag == FillFlag.MANUAL
 
     @property
     def outlier(self) -> Mask:
@@ -72,17 +72,31 @@ class Trace:
     def step(self) -> Any:
         """The usual time between rows."""
         steps = np.diff(self.stamps if len(self.stamps) > 1 else self.stamps[[0, 0]])
-        return np.sort(steps.astype("m8[us]") if steps.dtype.kind == "O" else steps)[len(steps) // 2]
+        if steps.dtype.kind == "O":  # a model calendar's
+            steps = steps.astype("m8[us]")
+        return np.sort(steps)[len(steps) // 2]
+
+    def rows_between(self, start: Time, end: Time) -> slice:
+        """The rows from one time to another, both included. The times are written as in settings."""
+        clock = Clock.of(self.stamps)
+        slack = 1e-3 * np.ptp(self._clock_times[:2])  # a stamp may have been rounded on its way through a file
+        first, stop = np.searchsorted(self._clock_times, [clock.period(start)[0] - slack, clock.period(end)[1] + slack])
+        return slice(int(first), max(int(stop), int(first)))
+
+    @cached_property
+    def _clock_times(self) -> Floats:
+        return Clock.of(self.stamps).numbers(self.stamps)
 
 
 def traces(ds: xr.Dataset | xr.DataArray, settings: Settings | None = None) -> list[Trace]:
     """The filled series of a result; or all the series of a raw record, whose absent rows are gaps."""
-    if not (isinstance(ds, xr.Dataset) and any(f"{name}_fill_flag" in ds for name in ds)):
+    is_result = isinstance(ds, xr.Dataset) and any(f"{name}_fill_flag" in ds for name in ds)
+    if not is_result:
         record = read_record(ds, settings)
         record.check_request()  # a variable taken out of a result would show its estimates as observations
         ds = record.filled([None] * len(record.panels))
-    flagged = (series for series in each_series(ds, settings) if f"{series[1]}_fill_flag" in series[2])
-    if found := [trace for series in flagged if len((trace := _trace(*series)).time)]:
+    flagged = [_trace(label, name, one) for label, name, one in each_series(ds, settings) if f"{name}_fill_flag" in one]
+    if found := [trace for trace in flagged if len(trace.time)]:
         return found
     raise InputError("There is nothing to draw: no series has a row here. Select a longer time.")
 
@@ -90,12 +104,10 @@ def traces(ds: xr.Dataset | xr.DataArray, settings: Settings | None = None) -> l
 def traces_named(ds: xr.Dataset | xr.DataArray, name: str | None) -> list[Trace]:
     """A variable's series, or the one with this label. A record of one variable needs no name."""
     found = traces(ds)
-    variables = list(dict.fromkeys(trace.variable for trace in found))
-    name = variables[0] if name is None and len(variables) == 1 else name
-    if named := [trace for trace in found if name in (trace.variable, trace.label)]:
-        return named
-    cause = "Name what to draw" if name is None else f"There is no series {name!r} to draw"
-    raise InputError(f"{cause}. Choose from: {', '.join(variables[:20])}.")
+    variables = {trace.variable for trace in found}
+    if name is None and len(variables) > 1:
+        raise InputError(f"Name what to draw. Choose from: {listed(trace.variable for trace in found)}.")
+    return choose_series(found, name)
 
 
 def one_trace(ds: xr.Dataset | xr.DataArray, name: str | None) -> Trace:
@@ -105,6 +117,17 @@ def one_trace(ds: xr.Dataset | xr.DataArray, name: str | None) -> Trace:
             f"{first.variable} has {1 + len(others)} series. Name one, such as {first.label!r}, or use plot.section."
         )
     return first
+
+
+def trace_of_readings(label: str, readings: xr.DataArray, circular: bool = False) -> Trace:
+    """A series that was not filled, such as a predictor or a reference. Of each gap, one row is kept to show it."""
+    known = np.flatnonzero(readings.notnull())
+    spacing = np.diff(known)
+    rows = np.union1d(known, known[:-1][spacing > 1.5 * usual_spacing(known)] + 1) if len(known) > 1 else known
+    readings = readings.rename({readings.dims[0]: "time"}).isel(time=rows)
+    flag = xr.where(readings.notnull(), FillFlag.OBSERVED, FillFlag.MISSING)
+    one = xr.Dataset({"x": readings.assign_attrs(long_name=""), "x_fill_flag": flag})
+    return replace(_trace(label, "x", one), variable=label, circular=circular)
 
 
 def plotted_time(time: xr.DataArray) -> tuple[np.ndarray, str]:
@@ -119,28 +142,38 @@ def plotted_time(time: xr.DataArray) -> tuple[np.ndarray, str]:
 def _trace(label: str, name: str, one: xr.Dataset) -> Trace:
     flag = one[f"{name}_fill_flag"].values
     due = flag != FillFlag.NOT_SAMPLED
-    value, error, lower, upper = (
-        one[name + suffix].values[due].astype(float) if name + suffix in one else np.full(due.sum(), np.nan)
-        for suffix in ("", "_standard_error", "_lower", "_upper")
-    )
+
+    def values_of(suffix: str) -> Floats:
+        return one[name + suffix].values[due].astype(float) if name + suffix in one else np.full(due.sum(), np.nan)
+
+    arrays = {part: values_of(f"_{part}") for part in ("standard_error", "lower", "upper", "original")}
+    arrays["value"] = values_of("")
     band = one[f"{name}_lower"].attrs if f"{name}_lower" in one else {}
-    units, circular = text(one.variables[name], "units"), "clockwise" in band.get("comment", "")
-    if circular:
-        scale, units = 180 / np.pi if family(units) == "radian" else 1, "degree"
-        whole = scale * (upper - lower) > 359.999
-        value, error = scale * value % 360, scale * error
-        lower, upper = np.where(whole, 0, scale * lower % 360), np.where(whole, 360, scale * upper % 360)
+    full_circle = band.get("full_circle")
     time, time_label = plotted_time(one["time"])
-    when = one["time"].values[due], time[due], time_label
-    level = float(band.get("level", np.nan))
     long_name = text(one.variables[name], "long_name")
-    names = label, name, "" if long_name.lower() == name.replace("_", " ").lower() else long_name
-    return Trace(*names, units, circular, _level(label, one), *when, value, error, lower, upper, flag[due], level)
+    return Trace(
+        label=label,
+        variable=name,
+        description="" if long_name.lower() == name.replace("_", " ").lower() else long_name,
+        units="degree" if full_circle else text(one.variables[name], "units"),
+        circular=bool(full_circle),
+        depth=one.attrs.get("gapfill_depth"),
+        stamps=one["time"].values[due],
+        time=time[due],
+        time_label=time_label,
+        flag=flag[due],
+        level=float(band.get("level", np.nan)),
+        **(_on_the_compass(arrays, full_circle) if full_circle else arrays),
+    )
 
 
-def _level(label: str, one: xr.Dataset) -> Level | None:
-    if not (place := re.search(r"\[([^=,]+)=(-?[\d.]+)\]$", label)):
-        return None
-    axis = one.variables.get(place[1], xr.Variable((), 0))
-    upward = text(axis, "positive").lower() == "up" or place[1].lower().startswith(("height", "alt"))
-    return Level(place[1], float(place[2]), text(axis, "units"), upward) if is_level(place[1], axis) else None
+def _on_the_compass(arrays: dict[str, Floats], full_circle: float) -> dict[str, Floats]:
+    """A direction's arrays in degrees from 0 to 360. A band of the whole circle keeps both of those ends."""
+    degrees = {part: values * (360 / full_circle) for part, values in arrays.items()}
+    whole_circle = np.isclose(degrees["upper"] - degrees["lower"], 360)
+    return degrees | {
+        "value": degrees["value"] % 360,
+        "lower": np.where(whole_circle, 0, degrees["lower"] % 360),
+        "upper": np.where(whole_circle, 360, degrees["upper"] % 360),
+    }

@@ -1,101 +1,151 @@
-"""What the report computes from the observations: validation, and causes."""
+"""How well the fill does on values hidden from it.
 
+Each round of a test fits the record again, so the report makes just the two tests that its figures need: one on gaps
+like those that were filled, and one on gaps of growing length.
+"""
+
+from collections.abc import Collection
 from contextlib import suppress
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import geometric_mean
+from typing import Any, cast
 
-import networkx as nx
 import numpy as np
 import pandas as pd
-import xarray as xr
 
-from ocean_gapfill.causes import causal_graph, information_flow
-from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.core.runs import runs
 from ocean_gapfill.cross_validation import cross_validate, worth_filling
+from ocean_gapfill.methods import Choice
+from ocean_gapfill.plot.scores import USUAL_CYCLE
 from ocean_gapfill.plot.traces import Trace
+from ocean_gapfill.report.result import Result
 
-OURS, LINEAR, BLACKOUT = "this fill", "linear", "in a blackout"
-SHARE = 0.15
-FALSE_DISCOVERY_RATE = 0.05
-LARGE = 400_000  # values; in such a record, one round of hiding already scores tens of thousands
-MOST_RESAMPLED = 40  # series; the cost of a bootstrap grows with their cube
+OURS, LINE = "this fill", "straight line"
+TOO_NARROW = "too narrow"
+SHARE = 0.15  # of each series, hidden in one round
+ENOUGH_HIDDEN = 5000  # values; a small record takes more rounds to come near this, and its rounds are quick
+MOST_ROUNDS = 3
+CLEARLY_WORSE = 1.05  # times the alternative's error; less is within the noise of the test
+TOO_MANY_MISSES = 1.5  # times as many as the band should have: a 95% band that holds under 92.5%
+TOO_FEW_MISSES = 0.2  # the same: a 95% band that holds over 99%
 
 
-class Validation(NamedTuple):
-    own: pd.DataFrame  # on copies of the record's own gaps, all lengths together
-    by_length: pd.DataFrame  # on runs, and blackouts, of ever greater length
-    repeats: int
+@dataclass(frozen=True)
+class Score:
+    """The errors on the hidden values of one series, or of all the places of one variable."""
 
-    def of(self, method: str) -> pd.DataFrame:
-        """A series that changes its rate is represented by the rate with the most hidden values."""
-        rows = self.own[self.own["method"] == method]
-        return rows.loc[rows.groupby("variable", sort=False)["count"].idxmax()].set_index("variable")
-
-    @property
-    def hidden(self) -> int:
-        return int(self.of(OURS)["count"].sum())
-
-    @property
-    def coverage(self) -> float:
-        return float(np.average(self.of(OURS)["coverage"], weights=self.of(OURS)["count"]))
-
-    @property
-    def ratios(self) -> pd.Series:
-        """Each series' RMSE over that of linear interpolation; undefined where that makes no error."""
-        return self.of(OURS)["rmse"] / self.of(LINEAR)["rmse"].replace(0, np.nan)
+    count: int
+    gaps: int
+    bias: float
+    rmse: float
+    line_rmse: float
+    cycle_rmse: float
+    alternative: str  # the better of those two: a line suits short gaps, the cycle long ones
+    ratio: float  # the error over the alternative's; undefined where that makes none
+    coverage: float
+    level: float
 
     @property
-    def ratio(self) -> float:
-        """Their geometric mean."""
-        return float(np.exp(np.log(self.ratios[self.ratios > 0]).mean()))
+    def loses(self) -> bool:
+        return self.ratio > CLEARLY_WORSE
 
     @property
-    def worse_than_linear(self) -> list[str]:
-        return list(self.ratios.index[self.ratios > 1.05])  # less is within the noise of the test
-
-    @property
-    def undercovered(self) -> list[str]:
-        ours = self.of(OURS)
-        return list(ours.index[1 - ours["coverage"] > 2 * (1 - self.own.attrs["level"])])
-
-    @property
-    def worth(self) -> dict[str, dict[str, str]]:
-        """Each series' verdict, when it fails alone and in a blackout."""
-        verdicts = worth_filling(self.by_length[self.by_length["method"] != LINEAR]).groupby("method", sort=False)
-        return {test: rows.set_index("variable")["verdict"].to_dict() for test, rows in verdicts}
-
-    def beyond(self, shown: list[Trace]) -> list[str]:
-        """The series with a filled gap of over twice the longest that was tested."""
-        tested = pd.concat([self.own, self.by_length]).groupby("variable")["gap_length"].max()
-        longest = {trace.label: -np.subtract(*runs(trace.estimated)).min(initial=0) for trace in shown}
-        return [label for label, length in longest.items() if length > 2 * tested.get(label, 0)]
+    def band(self) -> str:
+        """What is amiss with the band, if anything."""
+        misses = (1 - self.coverage) / (1 - self.level)
+        return TOO_NARROW if misses > TOO_MANY_MISSES else "wide" if misses < TOO_FEW_MISSES else ""
 
 
-class Causes(NamedTuple):
-    flows: xr.Dataset
-    graph: nx.DiGraph
+@dataclass(frozen=True)
+class Validation:
+    own: pd.DataFrame  # on copies of the gaps that were filled, all lengths together
+    by_length: pd.DataFrame | None  # on gaps of growing length
+    in_blackouts: bool  # whether those took all series at once, or one instrument at a time
+    rounds: int
+    level: float
+
+    @cached_property
+    def scores(self) -> dict[str, Score]:
+        """By series. One that changes its rate has a row for each."""
+        return {str(label): self._pooled(rows) for label, rows in self.own.groupby("variable", sort=False)}
+
+    def score(self, labels: Collection[str]) -> Score | None:
+        """Of several series together. Its ratio is the geometric mean of theirs, so that each counts the same."""
+        scores = [self.scores[label] for label in labels if label in self.scores]
+        if not scores:
+            return None
+        ratios = [score.ratio for score in scores if score.ratio > 0]
+        alternatives = {score.alternative for score in scores}
+        return replace(
+            self._pooled(self.own[self.own["variable"].isin(labels)]),
+            ratio=geometric_mean(ratios) if ratios else scores[0].ratio,
+            alternative=alternatives.pop() if len(alternatives) == 1 else "line or cycle",
+        )
+
+    @cached_property
+    def overall(self) -> Score:
+        """Its count, ratio and coverage have a meaning; its errors mix units."""
+        return cast(Score, self.score(list(self.scores)))
+
+    def _pooled(self, rows: pd.DataFrame) -> Score:
+        ours, line = (rows[rows["method"] == method] for method in (OURS, LINE))
+
+        def mean(values: pd.Series) -> float:
+            return float(np.average(values, weights=ours["count"]))
+
+        rmse, line_rmse = mean(ours["mse"]) ** 0.5, mean(line["mse"]) ** 0.5
+        cycle_rmse = mean(ours["climatology_rmse"] ** 2) ** 0.5
+        return Score(
+            count=int(ours["count"].sum()),
+            gaps=int(ours["gaps"].sum()),
+            bias=mean(ours["bias"]),
+            rmse=rmse,
+            line_rmse=line_rmse,
+            cycle_rmse=cycle_rmse,
+            alternative=LINE if line_rmse <= cycle_rmse else USUAL_CYCLE,
+            ratio=rmse / (min(line_rmse, cycle_rmse) or np.nan),
+            coverage=mean(ours["coverage"]),
+            level=self.level,
+        )
+
+    @cached_property
+    def verdicts(self) -> dict[str, pd.Series]:
+        """Each series' row of `worth_filling`."""
+        if self.by_length is None:
+            return {}
+        verdicts = worth_filling(self.by_length[self.by_length["method"] == OURS])
+        return {row["variable"]: row for _, row in verdicts.iterrows()}
+
+    def longest_tested(self, label: str) -> int:
+        """In rows, in either test."""
+        tables = [table for table in (self.own, self.by_length) if table is not None]
+        return int(max(table["gap_length"][table["variable"] == label].to_numpy().max(initial=0) for table in tables))
 
 
-def validation_of(
-    filled: xr.Dataset, shown: list[Trace], method: Any, seed: int, settings: Settings | None
-) -> Validation:
-    repeats = 1 if sum(len(trace.time) for trace in shown) > LARGE else 3
-    options: dict[str, Any] = {"share": SHARE, "repeats": repeats, "seed": seed, "settings": settings}
-    options |= {"level": shown[0].level, "variables": [trace.label for trace in shown]}
-    both = {OURS: method, LINEAR: "linear"}
-    own = cross_validate(filled, both, pattern="own", by_length=False, **options)
-    by_length = [cross_validate(filled, both, pattern="runs", **options)]
-    if len(shown) > 1:
-        with suppress(InputError):  # the series may overlap too little for a blackout
-            by_length.append(cross_validate(filled, {BLACKOUT: method}, pattern="blackouts", **options))
-    return Validation(own, pd.concat(by_length, ignore_index=True), repeats)
+def validate(result: Result, method: Choice, seed: int) -> Validation:
+    hidden_in_a_round = SHARE * sum(trace.observed.sum() for trace in result.filled)
+    rounds = int(np.clip(round(ENOUGH_HIDDEN / max(hidden_in_a_round, 1)), 1, MOST_ROUNDS))
+    level = result.provenance.level
+    methods = {OURS: method, LINE: "linear"}
+    options: dict[str, Any] = {
+        "variables": [trace.label for trace in result.filled],
+        "share": SHARE,
+        "repeats": rounds,
+        "level": level,
+        "seed": seed,
+        "settings": result.settings,
+    }
+    own = cross_validate(result.dataset, methods, pattern="own", by_length=False, **options)
+    in_blackouts, by_length = _mostly_in_blackouts(result.traces), None
+    with suppress(InputError):  # the series may overlap too little for a blackout
+        pattern = "blackouts" if in_blackouts else "runs"
+        by_length = cross_validate(result.dataset, methods, pattern=pattern, **options)
+    return Validation(own, by_length, in_blackouts, rounds, level)
 
 
-def causes_of(filled: xr.Dataset, seed: int, settings: Settings | None) -> Causes:
-    flows = information_flow(filled, settings=settings)
-    resamples = 100 if flows.sizes["source"] <= MOST_RESAMPLED else 0
-    rate = FALSE_DISCOVERY_RATE
-    return Causes(
-        flows, causal_graph(filled, false_discovery_rate=rate, resamples=resamples, seed=seed, settings=settings)
-    )
+def _mostly_in_blackouts(traces: list[Trace]) -> bool:
+    """Whether most estimates lie at times when no series was observed."""
+    observed_times = np.unique(np.concatenate([trace.time[trace.observed] for trace in traces]))
+    estimated_times = np.concatenate([trace.time[trace.estimated] for trace in traces])
+    return len(traces) > 1 and bool(np.isin(estimated_times, observed_times).mean() < 0.5)

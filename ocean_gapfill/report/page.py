@@ -1,23 +1,25 @@
 """Gather the report's parts, and write the page."""
 
-import json
 from os import PathLike
 from typing import Any
 
 import jinja2
 import xarray as xr
+from markupsafe import Markup
 
 from ocean_gapfill import __version__, plot
+from ocean_gapfill.causes import causal_graph, main_links, site_positions
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files.atomic import check_writable, whole_file
-from ocean_gapfill.methods import Choice, resolve
+from ocean_gapfill.methods import METHODS, Choice, resolve
 from ocean_gapfill.model import Model
-from ocean_gapfill.plot.traces import Trace, traces
 from ocean_gapfill.record.provenance import Provenance
-from ocean_gapfill.record.summary import summarise
-from ocean_gapfill.report import evidence, pictures, tables, viewer, words
-from ocean_gapfill.report.paragraph import Shares, methods_paragraph, references
+from ocean_gapfill.record.summary import summary_of
+from ocean_gapfill.report import evidence, review, tables, viewer, words
+from ocean_gapfill.report.paragraph import literature, methods_paragraph
+from ocean_gapfill.report.pictures import picture
+from ocean_gapfill.report.result import Counts, Result
 
 Context = dict[str, Any]
 
@@ -31,32 +33,53 @@ def write_report(
     *,
     method: Choice | None = None,
     seed: int | None = None,
+    references: Any = None,
     validate: bool = True,
     title: str | None = None,
 ) -> None:
-    """Write one HTML page, which works offline, about a result of `fill_gaps`.
+    """Write one HTML page, which works offline, to review a filled record and to publish from.
 
-    `method`, `seed` and `settings` are by default those recorded in `filled`; give `method` where it had options
-    of its own. With the fitted `model`, the page shows its network too. The validation fits the record up to nine
-    more times, and `validate=False` leaves it out.
+    Parameters
+    ----------
+    filled
+        A result of `fill_gaps`, fresh or read from a NetCDF file.
+    path
+        The page to write.
+    model
+        The fitted model, whose network the page then shows too.
+    settings, method, seed
+        By default, those that `filled` records. Give `method` if it was an estimator of your own.
+    overwrite
+        Whether to replace an existing file.
+    references
+        The references of the fill, as `fill_gaps` takes them. The validation needs them, and the page draws them.
+    validate
+        False leaves out the tests on hidden values, which fit the record again.
+    title
+        The page's heading. By default, the record's own title.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import ocean_gapfill as og
+    >>> filled = og.fill_gaps(xr.DataArray([1, 2, None, 4, 5], {"time": range(5)}, name="sst").astype(float))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_report(filled, pathlib.Path(folder, "report.html"), title="Spring deployment")
     """
     check_writable(path, overwrite)
     if "gapfill_method" not in filled.attrs:
         raise InputError("A report is about a filled record, and this one is not. Pass the result of fill_gaps.")
-    settings = settings or Settings.from_mapping(json.loads(filled.attrs.get("gapfill_settings", "{}")))
-    method = method or filled.attrs["gapfill_method"]
-    seed = int(filled.attrs["gapfill_seed"]) if seed is None else seed
-    shown = traces(filled, settings)
-    context: Context = {"validation": None, "no_validation": "This report was made without validation."}
-    if validate:
-        context |= _validation(filled, shown, method, seed, settings)
-    context |= _record(filled, shown) | _causes(filled, model, seed, settings)
-    context |= _summaries(filled, shown, context["validation"])
-    context["cautions"] = _cautions(filled, shown, method, context["validation"])
+    provenance = Provenance.of(filled.attrs)
+    result = Result(filled, provenance, settings or provenance.settings)
+    seed = provenance.seed if seed is None else seed
+
+    context = _validation(result, method, seed) if validate else _unvalidated("This report was made without it.")
+    validation = context["validation"]
+    context |= _overview(result, validation) | _review(result) | _causes(result, model, seed)
     context["title"] = title or _attribute(filled, "title", "site_code", "platform_code", "station") or "Filled record"
-    context["credit"] = _attribute(filled, "acknowledgement", "acknowledgment", "data_source", "institution", "source")
+    context["data"] = viewer.page_data(result, validation) | {"settings": review.kept_settings(result)}
     with whole_file(path, overwrite) as partial:
-        partial.write_text(_template().render(context, version=__version__), encoding="utf-8", errors="replace")
+        partial.write_text(_template().render(context), encoding="utf-8", errors="replace")
 
 
 def _attribute(filled: xr.Dataset, *names: str) -> str:
@@ -65,96 +88,114 @@ def _attribute(filled: xr.Dataset, *names: str) -> str:
     return next((stated[name] for name in names if stated.get(name)), "")
 
 
-def _record(filled: xr.Dataset, shown: list[Trace]) -> Context:
-    finest = min(trace.step for trace in shown)
-    first, last = min(trace.stamps[0] for trace in shown), max(trace.stamps[-1] for trace in shown)
-    steps = dict.fromkeys(words.duration(step) for step in sorted(trace.step for trace in shown))
-    gaps, count = tables.gaps(shown)
-    return {
-        "facts": [
-            f"{words.moment(first, finest)} to {words.moment(last, finest)}",
-            f"step of {words.listed(list(steps))}",
-            f"{len(shown)} series",
-            f"method: {filled.attrs['gapfill_method'].replace(',', ', ')}",
-        ],
-        "traces": shown,
-        "shares": Shares.of(shown),
-        "gap_map": pictures.gap_map(shown),
-        "sections": pictures.sections(shown),
-        "attractors": pictures.attractors(shown),
-        "data": viewer.series_data(shown),
-        "thinned": viewer.is_thinned(shown),
-        "first_shown": viewer.first_shown(shown),
-        "gaps": gaps,
-        "gap_count": count,
-        "attributes": tables.attributes(filled),
-    }
-
-
-def _validation(filled: xr.Dataset, shown: list[Trace], method: Choice, seed: int, settings: Settings) -> Context:
-    resolve(method)  # an unknown method is the caller's mistake, and must not pass for a record that is too short
+def _validation(result: Result, method: Choice | None, seed: int) -> Context:
+    made = result.provenance
+    if method:
+        methods = resolve(method)  # an unknown one is the caller's mistake, and must not pass for too short a record
+        is_same = made.methods in (methods, None)
+    elif made.methods is None and set(made.method.split(",")) - {"auto", *METHODS}:
+        return _unvalidated("The fill used a method of your own. Pass it to write_report as method=.")
+    else:
+        methods, is_same = made.methods or resolve(made.method), made.methods is not None
+    if not result.filled:
+        return _unvalidated("Nothing was estimated.")
     try:
-        validation = evidence.validation_of(filled, shown, method, seed, settings)
+        validation = evidence.validate(result, methods, seed)
     except InputError as refusal:
-        return {"no_validation": f"The fill is not validated. {refusal}"}
+        return _unvalidated(str(refusal))
     return {
         "validation": validation,
-        "longest_copied": evidence.SHARE / 2,
-        "scores": tables.scores(validation),
-        "skill": pictures.picture(plot.skill, validation.by_length),
-        "coverage": pictures.picture(plot.coverage, validation.by_length),
-        "skill_panels": pictures.skill_panels(validation.by_length),
+        "other_method": not is_same,
+        "scores": tables.scores(result, validation),
+        "lengths": tables.lengths(result, validation),
     }
 
 
-def _causes(filled: xr.Dataset, model: Model | None, seed: int, settings: Settings) -> Context:
-    size = {"height": 4.8}
+def _unvalidated(reason: str) -> Context:
+    return {"validation": None, "no_validation": f"There is no validation. {reason}"}
+
+
+def _overview(result: Result, validation: evidence.Validation | None) -> Context:
+    summary, paragraph = summary_of(result.dataset), methods_paragraph(result, validation)
+    return {
+        "result": result,
+        "period": result.period,
+        "steps": result.steps,
+        "credit": _attribute(
+            result.dataset, "acknowledgement", "acknowledgment", "data_source", "institution", "source"
+        ),
+        "shares": Counts.of(result.traces),
+        "headline": tables.headline(result, validation),
+        "cautions": _cautions(result, validation),
+        "counts": tables.counts(summary),
+        "remarks": summary.sentences(),
+        "thinned": viewer.is_thinned(result.traces),
+        "first_shown": viewer.first_shown(result),
+        "paragraph": paragraph,
+        "literature": literature(paragraph),
+        "attributes": tables.attributes(result.dataset),
+    }
+
+
+def _review(result: Result) -> Context:
+    gaps, gap_count = review.gaps(result)
+    return {
+        "findings": review.findings(result),
+        "gaps": gaps,
+        "gap_count": gap_count,
+        "overrules": review.overrules(result),
+        "command": review.next_command(result),
+    }
+
+
+def _causes(result: Result, model: Model | None, seed: int) -> Context:
     context: Context = {"arcs": tables.arcs(model.graph) if model else []}
     if model and context["arcs"]:
-        context["network"] = pictures.picture(plot.graph, model.graph, **size)
+        context["network"] = picture(plot.graph, model.graph)
     try:
-        causes = evidence.causes_of(filled, seed, settings)
+        graph = causal_graph(result.dataset, seed=seed, settings=result.settings)
     except InputError as refusal:
         return context | {"causes": None, "no_causes": f"No causes were sought. {refusal}"}
+    links, main = tables.links(graph), main_links(graph).number_of_edges()
     return context | {
-        "causes": causes,
-        "false_discovery_rate": evidence.FALSE_DISCOVERY_RATE,
-        "graph": pictures.picture(plot.graph, causes.graph, **size),
-        "flow": pictures.picture(plot.flow, causes.flows, **size),
-        "links": tables.links(causes.graph),
+        "causes": graph,
+        "represented": [f"{label} (see {other})" for label, other in graph.nodes(data="represented_by") if other],
+        "graph": picture(plot.graph, graph) if links else None,
+        "sites": picture(plot.sites, graph) if links and len(site_positions(graph)) > 1 else None,
+        "links": links[:main],
+        "weaker_links": links[main:],
     }
 
 
-def _summaries(filled: xr.Dataset, shown: list[Trace], validation: evidence.Validation | None) -> Context:
-    summary = summarise(filled)
-    paragraph = methods_paragraph(shown, filled.attrs, summary, validation)
-    return {"summary": tables.summary(summary, shown), "paragraph": paragraph, "references": references(paragraph)}
-
-
-def _cautions(
-    filled: xr.Dataset, shown: list[Trace], method: Choice, validation: evidence.Validation | None
-) -> list[str]:
+def _cautions(result: Result, validation: evidence.Validation | None) -> list[str]:
     """What a reader of the headline figures alone would miss."""
-    vague = [trace.label for trace in shown if 2 * trace.climatology.sum() > trace.estimated.sum()]
-    found = {"Most estimates are hardly better than the usual cycle for": vague}
+    found = {
+        "Most estimates are hardly better than the usual cycle for": [
+            trace for trace in result.filled if 2 * trace.climatology.sum() > trace.estimated.sum()
+        ]
+    }
     if validation:
-        found["On hidden values, linear interpolation did better for"] = validation.worse_than_linear
-        found["On hidden values, the band missed over twice as often as it should for"] = validation.undercovered
-        found["Some filled gaps are over twice as long as any that could be tested, in"] = validation.beyond(shown)
-    cautions = [f"{text} {words.listed(labels)}." for text, labels in found.items() if labels]
-    if validation and resolve(method) != Provenance.of(filled.attrs).methods:
-        cautions.append(
-            f"The validation used other options than the fill, which used {filled.attrs['gapfill_options']}."
-        )
-    return cautions
+        scored = [
+            (trace, validation.scores[trace.label]) for trace in result.filled if trace.label in validation.scores
+        ]
+        found |= {
+            "On hidden values, a simple fill did better for": [trace for trace, score in scored if score.loses],
+            "On hidden values, the band was too narrow for": [
+                trace for trace, score in scored if score.band == evidence.TOO_NARROW
+            ],
+            "Some filled gaps are much longer than any that could be tested, so their errors may be larger, in": [
+                trace for trace in result.filled if tables.is_beyond_the_test(trace, validation)
+            ],
+        }
+    return [f"{text} {words.series_names(traces)}." for text, traces in found.items() if traces]
 
 
 def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("ocean_gapfill.report", "assets"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    environment.filters |= {"percent": words.percent, "thousands": "{:,}".format}
+    loader = jinja2.PackageLoader("ocean_gapfill.report", "assets")
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    environment.filters |= {"percent": words.percent, "counted": words.counted, "listed": words.listed}
+    environment.globals |= {
+        "version": __version__,
+        "asset": lambda name: Markup(loader.get_source(environment, name)[0]),  # as it is: not a template
+    }
     return environment.get_template("page.html")

@@ -1,13 +1,12 @@
 """A methods paragraph that says what was done to this record, and cites what it used."""
 
-from collections.abc import Hashable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator
 
-import pandas as pd
+import numpy as np
 
-from ocean_gapfill.plot.traces import Trace
 from ocean_gapfill.report.evidence import SHARE, Validation
-from ocean_gapfill.report.words import listed, percent
+from ocean_gapfill.report.result import Counts, Result
+from ocean_gapfill.report.words import counted, listed, percent, series_names
 
 METHODS = {
     "dynamic": "a dynamic Gaussian Bayesian network (an extension of Li et al., 2021)",
@@ -22,9 +21,11 @@ METHODS = {
     "pchip": "shape-preserving cubic interpolation",
     "climatology": "each series' mean and fitted cycles",
 }
+NETWORKS = ("dynamic", "ifbn")
+MOST_KINDS, MOST_REASONS = 8, 3
 
 # Keyed by the first author's name, as the text cites it.
-REFERENCES = {
+LITERATURE = {
     "Lepot et al.": "Lepot, M., Aubin, J.-B. and Clemens, F. H. L. R. (2017). Interpolation in time series: an "
     "introductive overview of existing methods, their performance criteria and uncertainty assessment. Water, 9(10), "
     "796. doi:10.3390/w9100796",
@@ -38,69 +39,104 @@ REFERENCES = {
 }
 
 
-class Shares(NamedTuple):
-    """Of all the values that the filled series should have."""
-
-    total: int
-    observed: float
-    estimated: float
-    missing: float
-
-    @classmethod
-    def of(cls, traces: list[Trace]) -> "Shares":
-        total = sum(len(trace.time) for trace in traces)
-        observed, estimated = (sum(int(getattr(t, kind).sum()) for t in traces) for kind in ("observed", "estimated"))
-        return cls(total, observed / total, estimated / total, (total - observed - estimated) / total)
+def methods_paragraph(result: Result, validation: Validation | None) -> str:
+    """Each sentence is there only if it is true of this fill."""
+    sentences = [*_record(result), *_screen(result), *_overrules(result)]
+    if result.filled:
+        sentences += _estimator(result)
+    sentences += _gaps_left(result)
+    if result.filled:
+        sentences += _bands(result)
+    if validation:
+        sentences += _validation(validation, result.traces[0].band_name)
+    return " ".join(sentences)
 
 
-def methods_paragraph(
-    traces: list[Trace], attrs: Mapping[Hashable, Any], summary: pd.DataFrame, validation: Validation | None
-) -> str:
-    """`attrs` are the result's own, which say how it was made, and `summary` is its closing table."""
-    shares, band = Shares.of(traces), traces[0].band_name
-    rejected, outliers = summary["rejected"].sum(), summary["outliers"].sum()
-    sentences = [
-        *_method(len(traces), attrs),
-        f"Values rejected by quality control ({rejected:,}) were treated as gaps." * bool(rejected),
-        "Observations were not changed"
-        + f"; suspected outliers ({outliers:,}) were flagged and informed no estimate" * bool(outliers)
-        + ".",
-        f"Of all values, {percent(shares.estimated)} are estimates"
-        + (f" and {percent(shares.missing)} were left empty." if shares.missing else "."),
+def literature(paragraph: str) -> list[str]:
+    return [work for citation, work in LITERATURE.items() if citation in paragraph]
+
+
+def _record(result: Result) -> Iterator[str]:
+    software = f"ocean-gapfill {result.provenance.version}"
+    yield f"The record holds {series_names(result.traces)}, from {result.period}, at a step of {result.steps}."
+    if not result.filled:
+        yield f"It was examined with {software}, and no gap was filled."
+        return
+    counts = Counts.of(result.traces)
+    which = f"Gaps in {len(result.filled)} series"
+    if len(result.filled) < len(result.traces):
+        which += f", namely {series_names(result.filled)},"
+    share = percent(counts.estimated / counts.total)
+    yield f"{which} were filled with {software}; estimates make up {share} of all values ({counts.estimated:,})."
+
+
+def _screen(result: Result) -> Iterator[str]:
+    if rejected := sum(int(np.isfinite(trace.original).sum()) for trace in result.traces):
+        yield f"Readings that were rejected beforehand ({rejected:,}) were treated as gaps."
+    if not result.findings:
+        yield "An automatic screen found no sensor faults, and no observation was changed."
+        return
+    kinds = listed(list(dict.fromkeys(finding.kind for finding in result.findings)), MOST_KINDS)
+    readings = counted(sum(finding.readings for finding in result.findings), "reading")
+    yield (
+        f"An automatic screen found {counted(len(result.findings), 'suspected fault')} ({kinds}), with {readings} in "
+        "all, which were kept unchanged but left out of the fit."
+    )
+
+
+def _overrules(result: Result) -> Iterator[str]:
+    actions = {
+        "bad_periods": "rejected the readings of {}",
+        "good_periods": "trusted the readings of {}, whatever the screen found",
+        "leave_periods": "left the gaps of {} empty",
+    }
+    done = []
+    for setting, action in actions.items():
+        if periods := getattr(result.settings, setting):
+            reasons = list(dict.fromkeys(f"“{period.reason}”" for period in periods if period.reason))
+            because = f" ({listed(reasons, MOST_REASONS)})" if reasons else ""
+            done.append(action.format(counted(len(periods), "period")) + because)
+    if manual := sum(int(trace.manual.sum()) for trace in result.traces):
+        done.append(f"set {counted(manual, 'value')} by hand")
+    if done:
+        yield f"On review we {'; we '.join(done)}."
+
+
+def _estimator(result: Result) -> Iterator[str]:
+    members = list(dict.fromkeys(result.provenance.members))
+    described = listed([METHODS.get(name, f"the method “{name}”") for name in members], len(members))
+    if len(members) > 1:
+        yield f"The estimates blend {described}, weighted by their errors on observations withheld from the fit."
+    else:
+        yield f"The estimates come from {described}."
+
+
+def _gaps_left(result: Result) -> Iterator[str]:
+    counts = Counts.of(result.traces)
+    if counts.empty:
+        yield f"Of all values, {percent(counts.empty / counts.total)} were left empty."
+
+
+def _bands(result: Result) -> Iterator[str]:
+    yield (
         "Each estimate is flagged, and has a standard error (the root of its mean squared error; Lepot et al., 2017) "
-        f"and a {band}.",
-        *(_validated(validation, band) if validation else []),
-    ]
-    return " ".join(filter(None, sentences))
+        f"and a {result.traces[0].band_name}, both calibrated on the errors made at observations withheld from the fit."
+    )
 
 
-def references(paragraph: str) -> list[str]:
-    return [reference for cited, reference in REFERENCES.items() if cited in paragraph]
-
-
-def _method(series: int, attrs: Mapping[Hashable, Any]) -> list[str]:
-    names = dict.fromkeys(attrs["gapfill_members"].split(","))
-    is_blend, has_network = len(names) > 1, bool(names.keys() & {"dynamic", "ifbn"})
-    members = listed([METHODS.get(name, name) for name in names], most=len(names))
-    seeding = "seeded by information flow (Liang, 2014) and " * ('"seeded": false' not in attrs["gapfill_options"])
-    return [
-        f"Gaps in {series} series were filled with ocean-gapfill {attrs['gapfill_version']}, "
-        f"using {'a blend of ' * is_blend}{members}.",
-        f"Network arcs were {seeding}chosen by the Bayesian information criterion, and parameters were fitted by "
-        "expectation–maximisation." * has_network,
-        "Members were kept and weighted by their errors on observations withheld from the fit." * is_blend,
-    ]
-
-
-def _validated(validation: Validation, band: str) -> list[str]:
-    ratios = validation.ratios.dropna()
-    spread = f" (geometric mean over series; range {ratios.min():.2f} to {ratios.max():.2f})" * (len(ratios) > 1)
-    error = f"the root mean squared error was {validation.ratio:.2f} times that of linear interpolation{spread}, and "
-    rounds = f", in each of {validation.repeats} rounds" * (validation.repeats > 1)
-    return [
-        f"For validation, up to {percent(SHARE, 0)} of each series was hidden in the pattern of the record's own gaps"
-        f"{rounds}, and the whole procedure was repeated without those values.",
-        f"On {validation.hidden:,} hidden values, {error * (validation.ratio > 0)}"
-        f"the {band} held {percent(validation.coverage)} of them.",
-        "Because storms cause outages, errors in the real gaps may be larger.",
-    ]
+def _validation(validation: Validation, band: str) -> Iterator[str]:
+    rounds = f", in each of {validation.rounds} rounds" if validation.rounds > 1 else ""
+    yield (
+        f"For validation, up to {percent(SHARE, 0)} of each filled series was hidden in gaps like those that were "
+        f"filled{rounds}, and the whole procedure was repeated without those values."
+    )
+    outcomes = [f"the {band} held {percent(validation.overall.coverage)} of them"]
+    if ratios := [score.ratio for score in validation.scores.values() if score.ratio > 0]:
+        spread = f"geometric mean over series; range {min(ratios):.2f} to {max(ratios):.2f}"
+        across = f" ({spread})" if len(ratios) > 1 else ""
+        outcomes.append(
+            f"the root mean squared error was {validation.overall.ratio:.2f} times that of linear interpolation or "
+            f"of the mean cycle, whichever was smaller{across}"
+        )
+    yield f"On {counted(validation.overall.count, 'hidden value')}, {', and '.join(outcomes)}."
+    yield "Because storms cause outages, errors in the real gaps may be larger."

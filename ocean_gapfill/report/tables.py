@@ -1,114 +1,158 @@
-"""The report's tables, as rows of cells. The template escapes every one."""
-
-from typing import Any, NamedTuple
+"""The tables that are only read: accuracy, counts, links and attributes."""
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 import xarray as xr
 
+from ocean_gapfill.causes import delay_text, link_table
 from ocean_gapfill.core.runs import runs
-from ocean_gapfill.plot.network import strongest_links
 from ocean_gapfill.plot.style import readable_units
 from ocean_gapfill.plot.traces import Trace
-from ocean_gapfill.report.evidence import BLACKOUT, LINEAR, OURS, Validation
-from ocean_gapfill.report.viewer import page_times
-from ocean_gapfill.report.words import duration, moment, percent, significant
+from ocean_gapfill.record.summary import COUNTS, Summary
+from ocean_gapfill.report.cells import Cell, Row, count_cell
+from ocean_gapfill.report.evidence import TOO_NARROW, Score, Validation
+from ocean_gapfill.report.result import Counts, Result, longest_filled
+from ocean_gapfill.report.words import UNDEFINED, amount, counted, duration, percent, significant
 
-MOST_ROWS = 500
-LONGEST_ATTRIBUTE = 2000
-
-
-class Cell(NamedTuple):
-    text: str
-    number: bool = False  # set flush right
-    doubt: bool = False  # a figure that the reader should not miss
-    zoom: dict[str, Any] | None = None  # the series and span that a click shows
+MOST_LINKS = 500
+LONGEST_ATTRIBUTE = 2000  # letters
+BEYOND_THE_TEST = 1.5  # times the longest gap tested; nearer than that, errors differ little
+SIGNS = {1: "+ rises", -1: "− falls", 0: "none"}
 
 
-Rows = list[dict[str, Cell]]
-
-
-def summary(table: pd.DataFrame, traces: list[Trace]) -> Rows:
-    described = {trace.variable: trace.description for trace in traces if trace.description}
-    if described:
-        table = table.copy()
-        table.insert(1, "description", table["variable"].map(described).fillna(""))
-    return [
-        {
-            name.capitalize(): Cell(cell) if isinstance(cell, str) else Cell(f"{cell:,}", True)
-            for name, cell in row.items()
+def headline(result: Result, validation: Validation | None) -> list[Row]:
+    """A row for each variable: how much of it is estimated, and how good those estimates are."""
+    rows = []
+    for name, traces in result.variables.items():
+        counts = Counts.of(traces)
+        places = f"{len(traces)} series" if len(traces) > 1 else ""
+        cells = {
+            "Variable": Cell(name, note="; ".join(filter(None, [traces[0].description, places]))),
+            "Estimated": _share_cell(counts.estimated / counts.total),
+            "Left empty": _share_cell(counts.empty / counts.total),
         }
-        for row in table.to_dict("records")
+        if validation:
+            score = validation.score([trace.label for trace in traces])
+            untested = Cell(UNDEFINED, np.nan, note="not tested" if counts.estimated else "nothing estimated")
+            cells |= {
+                "Typical error": _error_cell(score, traces[0]) if score else untested,
+                "Against the simple fill": _ratio_cell(score) if score else Cell(UNDEFINED, np.nan),
+                "Inside the band": _coverage_cell(score) if score else Cell(UNDEFINED, np.nan),
+            }
+        rows.append(Row(cells))
+    return rows
+
+
+def scores(result: Result, validation: Validation) -> list[Row]:
+    tested = [(trace, validation.scores[trace.label]) for trace in result.filled if trace.label in validation.scores]
+    return [
+        Row(
+            {
+                "Series": Cell(trace.label, note=readable_units(trace.units)),
+                "Values hidden": Cell(f"{score.count:,}", score.count, note=f"in {counted(score.gaps, 'gap')}"),
+                "Bias": _number_cell(score.bias, score.rmse),
+                "RMSE": _number_cell(score.rmse, score.rmse),
+                "RMSE of a straight line": _number_cell(score.line_rmse, score.rmse),
+                "RMSE of the usual cycle": _number_cell(score.cycle_rmse, score.rmse),
+                "Against the simple fill": _ratio_cell(score),
+                "Inside the band": _coverage_cell(score),
+            }
+        )
+        for trace, score in tested
     ]
 
 
-def scores(validation: Validation) -> Rows:
-    linear, ratios, worth = validation.of(LINEAR), validation.ratios, validation.worth
-    doubtful_ratios, doubtful_bands = validation.worse_than_linear, validation.undercovered
-    headings = {OURS: "Gaps worth filling", BLACKOUT: "The same in a blackout"}
-    return [
-        {
-            "Series": Cell(str(label)),
-            "Units": Cell(readable_units(row["units"])),
-            "Values hidden": Cell(f"{row['count']:,}", True),
-            "Bias": Cell(significant(row["bias"], like=row["rmse"]), True),
-            "RMSE": Cell(significant(row["rmse"]), True),
-            "RMSE, linear": Cell(significant(linear["rmse"][label], like=row["rmse"]), True),
-            "Ratio": Cell(significant(ratios[label], like=1), True, doubt=label in doubtful_ratios),
-            "r": Cell(significant(row["r"], like=1), True),
-            "CRPS": Cell(significant(row["crps"], like=row["rmse"]), True),
-            "Inside band": Cell(percent(row["coverage"]), True, doubt=label in doubtful_bands),
-            **{headings[test]: Cell(verdicts.get(label, "not tested")) for test, verdicts in worth.items()},
+def lengths(result: Result, validation: Validation) -> list[Row]:
+    """The longest gap that was filled in each series, beside what the tests say of such a length."""
+    rows = []
+    for trace in result.filled:
+        filled, tested = longest_filled(trace), validation.longest_tested(trace.label)
+        untested = is_beyond_the_test(trace, validation)
+        verdict = validation.verdicts.get(trace.label)
+        cells = {
+            "Series": Cell(trace.label),
+            "Longest gap filled": _length_cell(filled, trace, "longer than any tested" if untested else ""),
+            "Longest gap tested": _length_cell(tested, trace),
+            "Worth filling": Cell("not tested" if verdict is None else verdict["verdict"]),
         }
-        for label, row in validation.of(OURS).iterrows()
-    ]
+        rows.append(Row(cells))
+    return rows
 
 
-def links(graph: nx.DiGraph) -> Rows:
+def is_beyond_the_test(trace: Trace, validation: Validation) -> bool:
+    return longest_filled(trace) > BEYOND_THE_TEST * validation.longest_tested(trace.label)
+
+
+def counts(summary: Summary) -> list[Row]:
+    """The table that closes a run of `fill`."""
     return [
-        {
-            "From": Cell(source),
-            "To": Cell(target),
-            "Normalized flow": Cell(percent(link["normalized_flow"]).replace("-", "−"), True),
-            "Flow (nats a step)": Cell(significant(link["flow"]), True),
-            "Adjusted p": Cell("< 0.001" if (p := link["adjusted_p_value"]) < 0.001 else f"{p:.3f}", True),
-            "Sample size": Cell(f"{link['count']:,}", True),
-            "Found in resamples": Cell(percent(link.get("stability", np.nan), 0), True),
-        }
-        for source, target, link in strongest_links(graph)[:MOST_ROWS]
+        Row({"Variable": Cell(name), **{kind.capitalize(): count_cell(own[kind]) for kind in COUNTS}})
+        for name, own in summary.counts.items()
     ]
 
 
-def arcs(network: nx.DiGraph) -> Rows:
+def links(graph: nx.DiGraph) -> list[Row]:
     return [
-        {
-            "From": Cell(source),
-            "To": Cell(target),
-            "Lags (steps)": Cell(_spans(arc["lags"])),
-            "Strength": Cell(significant(arc["strength"], like=1), True),
-        }
-        for source, target, arc in strongest_links(network)[:MOST_ROWS]
+        Row(
+            {
+                "Cause → effect": Cell(f"{link['source']} → {link['target']}"),
+                "Strength": _share_cell(link["strength"]),
+                "Sign": Cell(SIGNS[link["sign"]]),
+                "Delay": Cell(delay_text(link), link.get("delay_hours", link["delay"])),
+                "Found again": Cell(percent(link["stability"], 0), link["stability"]),
+            }
+        )
+        for link in link_table(graph)[:MOST_LINKS].to_dict("records")
     ]
 
 
-def gaps(traces: list[Trace]) -> tuple[Rows, int]:
-    """The longest gaps, and the number of all."""
-    found = [(index, *run) for index, trace in enumerate(traces) for run in [runs(~trace.observed)] if len(run[0])]
-    if not found:
-        return [], 0
-    series = np.concatenate([np.full(len(starts), index) for index, starts, _ in found])
-    starts, stops = (np.concatenate([run[part] for run in found]) for part in (1, 2))
-    steps = np.array([trace.step for trace in traces])
-    longest = np.argsort(-(stops - starts) * steps[series], kind="stable")[:MOST_ROWS]
-    return [_gap(traces, series[gap], slice(starts[gap], stops[gap])) for gap in longest], len(series)
-
-
-def attributes(filled: xr.Dataset) -> Rows:
+def arcs(network: nx.DiGraph) -> list[Row]:
     return [
-        {"Attribute": Cell(str(name)), "Value": Cell(text[:LONGEST_ATTRIBUTE] + "…" * (len(text) > LONGEST_ATTRIBUTE))}
-        for name, text in zip(filled.attrs, map(str, filled.attrs.values()), strict=True)
+        Row(
+            {
+                "Arc": Cell(f"{arc['source']} → {arc['target']}"),
+                "Lags (time steps)": Cell(_spans(arc["lags"])),
+                "Strength": _number_cell(arc["strength"], 1),
+            }
+        )
+        for arc in link_table(network)[:MOST_LINKS].to_dict("records")
     ]
+
+
+def attributes(filled: xr.Dataset) -> list[Row]:
+    texts = {str(name): str(value) for name, value in filled.attrs.items()}
+    return [
+        Row({"Attribute": Cell(name), "Value": Cell(text[:LONGEST_ATTRIBUTE] + "…" * (len(text) > LONGEST_ATTRIBUTE))})
+        for name, text in texts.items()
+    ]
+
+
+def _share_cell(share: float) -> Cell:
+    return Cell(percent(share), share)
+
+
+def _number_cell(number: float, like: float) -> Cell:
+    return Cell(significant(number, like), number)
+
+
+def _error_cell(score: Score, trace: Trace) -> Cell:
+    return Cell(amount(score.rmse, trace.units), score.rmse)
+
+
+def _ratio_cell(score: Score) -> Cell:
+    if not np.isfinite(score.ratio):
+        return Cell(UNDEFINED, np.nan, note=f"{score.alternative} is exact")
+    note = f"worse than {score.alternative}" if score.loses else score.alternative
+    return Cell(f"{score.ratio:.2f} ×", score.ratio, note, doubt=score.loses)
+
+
+def _coverage_cell(score: Score) -> Cell:
+    return Cell(percent(score.coverage), score.coverage, score.band, doubt=score.band == TOO_NARROW)
+
+
+def _length_cell(rows: int, trace: Trace, warning: str = "") -> Cell:
+    length = rows * trace.step
+    return Cell(duration(length) if rows else UNDEFINED, float(np.asarray(length, float)), warning, bool(warning))
 
 
 def _spans(lags: tuple[int, ...]) -> str:
@@ -118,28 +162,3 @@ def _spans(lags: tuple[int, ...]) -> str:
     """
     starts, stops = runs(np.bincount(lags) > 0)
     return ", ".join(f"{a}–{b - 1}" if b - a > 1 else str(a) for a, b in zip(starts, stops, strict=True))
-
-
-def _gap(traces: list[Trace], index: int, rows: slice) -> dict[str, Cell]:
-    trace = traces[index]
-    ends, estimated = trace.stamps[rows][[0, -1]], trace.estimated[rows]
-    error = significant(np.sqrt(np.mean(trace.standard_error[rows][estimated] ** 2))) if estimated.any() else ""
-    zoom = dict(
-        zip(("data-series", "data-from", "data-to"), (index, *page_times(trace.time[rows][[0, -1]])), strict=True)
-    )
-    return {
-        "Series": Cell(trace.label, zoom=zoom),
-        "First missing": Cell(moment(ends[0], trace.step)),
-        "Last missing": Cell(moment(ends[1], trace.step)),
-        "Steps": Cell(f"{len(estimated):,}", True),
-        "Length": Cell(duration(len(estimated) * trace.step), True),
-        "Outcome": Cell(_outcome(trace, rows)),
-        "Standard error": Cell(error and f"{error} {readable_units(trace.units)}", True),
-    }
-
-
-def _outcome(trace: Trace, rows: slice) -> str:
-    if trace.estimated[rows].any():
-        return "estimated, mostly climatology" if trace.climatology[rows].mean() > 0.5 else "estimated"
-    at_edge = rows.start == 0 or rows.stop == len(trace.time)
-    return "left empty: outside the observations" if at_edge else "left empty"

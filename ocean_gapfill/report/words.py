@@ -1,5 +1,6 @@
 """Numbers, times and lists as the report writes them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,7 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ocean_gapfill.cross_validation import describe_duration
+from ocean_gapfill.plot.style import readable_units
+from ocean_gapfill.plot.traces import Trace
 
+MOST_NAMED = 12  # variables in one sentence
+MOST_PLACES_NAMED = 3  # of one variable
 UNDEFINED = "–"
 
 
@@ -22,6 +27,15 @@ def significant(value: float, like: float | None = None) -> str:
     size = abs(like or value)
     decimals = int(np.clip(2 - np.floor(np.log10(size)), 0, 12)) if size else 0
     return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def amount(value: float, units: str) -> str:
+    """
+    >>> amount(0.5, "m s-1"), amount(15.26, "degree")
+    ('0.500 m s⁻¹', '15.3°')
+    """
+    symbol = readable_units(units)
+    return significant(value) + (symbol if symbol in ("", "°") else f" {symbol}")
 
 
 def percent(share: float, decimals: int = 1) -> str:
@@ -57,3 +71,22 @@ def listed(items: Sequence[str], most: int = 6) -> str:
     """
     *others, last = [*items[:most], *([f"{len(items) - most} more"] if len(items) > most else [])]
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def series_names(traces: Sequence[Trace]) -> str:
+    """Each by its label; many of one variable, by their number."""
+    labels = defaultdict(list)
+    for trace in traces:
+        labels[trace.variable].append(trace.label)
+    names: list[str] = []
+    for variable, own in labels.items():
+        names += own if len(own) <= MOST_PLACES_NAMED else [f"{variable} ({len(own)} series)"]
+    return listed(names, MOST_NAMED)
+
+
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "gap"), counted(1200, "gap"), counted(2, "series")
+    ('1 gap', '1,200 gaps', '2 series')
+    """
+    return f"{count:,} {noun}" if count == 1 or noun.endswith("s") else f"{count:,} {noun}s"

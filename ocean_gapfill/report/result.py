@@ -1,0 +1,131 @@
+"""A filled record as the report needs it: its series, and all that it says of how it was made."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+
+from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.cf.tally import is_utc
+from ocean_gapfill.core.runs import runs
+from ocean_gapfill.plot.traces import Trace, trace_of_readings, traces
+from ocean_gapfill.record import read_record
+from ocean_gapfill.record.findings import FINDINGS, findings_of, time_text
+from ocean_gapfill.record.provenance import Provenance
+from ocean_gapfill.report.words import duration, listed, moment
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Of the values that some series should have."""
+
+    total: int
+    estimated: int
+    empty: int
+
+    @classmethod
+    def of(cls, series: list[Trace]) -> "Counts":
+        return cls(
+            total=sum(len(trace.time) for trace in series),
+            estimated=sum(int(trace.estimated.sum()) for trace in series),
+            empty=sum(int(trace.empty.sum()) for trace in series),
+        )
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What the screen found, on the rows of its series."""
+
+    trace: Trace
+    span: slice
+    kind: str
+    sure: bool
+    reason: str
+
+    @property
+    def readings(self) -> int:
+        return int(self.trace.observed[self.span].sum())
+
+
+@dataclass(frozen=True)
+class Result:
+    dataset: xr.Dataset
+    provenance: Provenance
+    settings: Settings  # those of the fill, unless the caller gave others
+
+    @cached_property
+    def traces(self) -> list[Trace]:
+        return traces(self.dataset, self.settings)
+
+    @cached_property
+    def filled(self) -> list[Trace]:
+        """The series that hold an estimate. What the report says of accuracy is about these alone."""
+        return [trace for trace in self.traces if trace.estimated.any()]
+
+    @cached_property
+    def variables(self) -> dict[str, list[Trace]]:
+        grouped: dict[str, list[Trace]] = {}
+        for trace in self.traces:
+            grouped.setdefault(trace.variable, []).append(trace)
+        return grouped
+
+    @cached_property
+    def others(self) -> list[Trace]:
+        """The series that informed the fill and are not in it: predictors, and variables that were not asked for."""
+        record = read_record(self.dataset, self.settings)
+        own, found = {trace.label for trace in self.traces}, {}
+        for timeline in record.timelines:
+            time = record.dataset.variables[timeline.name]
+            for column in timeline.columns:
+                series = column.series
+                if series.label not in own and column.good.any():
+                    values = np.where(column.good, column.values * column.scale, np.nan)
+                    units = "degree" if series.circular else series.units
+                    readings = xr.DataArray(values, {"time": time.values}, attrs={"units": units})
+                    found[series.label] = trace_of_readings(series.label, readings, series.circular)
+        return list(found.values())
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Each label's place among the traces and then the others."""
+        return {trace.label: position for position, trace in enumerate([*self.traces, *self.others])}
+
+    @property
+    def period(self) -> str:
+        """From the first row to the last, in words."""
+        finest = min(trace.step for trace in self.traces)
+        first = min(trace.stamps[0] for trace in self.traces)
+        last = max(trace.stamps[-1] for trace in self.traces)
+        return f"{moment(first, finest)} to {moment(last, finest)}" + (f" ({self.zone})" if self.zone else "")
+
+    @property
+    def steps(self) -> str:
+        """The series' time steps, in words."""
+        return listed(list(dict.fromkeys(map(duration, sorted(trace.step for trace in self.traces)))))
+
+    @cached_property
+    def zone(self) -> str:
+        if self.traces[0].time.dtype.kind != "M":
+            return ""
+        return "UTC" if is_utc(self.dataset) else "file's clock"
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Those that lie in this result, which may be a part of what was filled."""
+        if FINDINGS not in self.dataset.attrs:  # version 0.1.0 left only flags
+            reason = "It was flagged as an outlier; the file does not say why."
+            spans = [(trace, slice(*run)) for trace in self.traces for run in zip(*runs(trace.outlier), strict=True)]
+            return [Finding(trace, span, "outlier", True, reason) for trace, span in spans]
+        drawn, found = {trace.label: trace for trace in [*self.traces, *self.others]}, []
+        for row in findings_of(self.dataset).to_dict("records"):
+            if trace := drawn.get(row["variable"]):
+                span = trace.rows_between(time_text(row["start"]), time_text(row["end"]))
+                found.append(Finding(trace, span, row["kind"].replace("_", " "), row["sure"], row["reason"]))
+        return [finding for finding in found if finding.readings]
+
+
+def longest_filled(trace: Trace) -> int:
+    """The longest run of estimates, in rows."""
+    starts, stops = runs(trace.estimated)
+    return int(np.max(stops - starts, initial=0))
