@@ -1,5 +1,6 @@
 from . import methods as methods
 from . import plot as plot
+from .batch import fill_array as fill_array
 from .batch import fill_each as fill_each
 from .causes import causal_graph as causal_graph
 from .causes import information_flow as information_flow
@@ -23,6 +24,7 @@ from .fill import fit as fit
 from .gaps import find_gaps as find_gaps
 from .model import Model as Model
 from .model import load_model as load_model
+from .record.reference_use import references_used as references_used
 from .report import write_report as write_report
 from .uncertainty import interpolation_uncertainty as interpolation_uncertainty
 from .upsampling import upsample as upsample

@@ -8,16 +8,21 @@ import xarray as xr
 from ocean_gapfill.cf.inputs import Data, like_input
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.checks import check_seed
-from ocean_gapfill.ensemble.ensemble import Ensemble, fit_ensemble
+from ocean_gapfill.core.panel import Fill
+from ocean_gapfill.ensemble.ensemble import fit_ensemble
 from ocean_gapfill.methods import AUTO, Choice, resolve
 from ocean_gapfill.model import Duration, FillOptions, Model
 from ocean_gapfill.record import Record, read_record
 from ocean_gapfill.record.findings import findings_table
 from ocean_gapfill.record.provenance import options_text
+from ocean_gapfill.record.reference_use import ReferenceUse
+from ocean_gapfill.references import Given, open_references
 from ocean_gapfill.screen.screening import Screening, screen_together
 
 
-def fit(ds: Data, method: Choice = "auto", *, settings: Settings | None = None, seed: int = 0) -> Model:
+def fit(
+    ds: Data, method: Choice = "auto", *, settings: Settings | None = None, seed: int = 0, references: Given = None
+) -> Model:
     """Learn from a record how to fill it, or a later record of the same site.
 
     Parameters
@@ -30,6 +35,8 @@ def fit(ds: Data, method: Choice = "auto", *, settings: Settings | None = None, 
         What you know of the record.
     seed
         Fixes every random choice.
+    references
+        As for `fill_gaps`. A model that chooses series from them needs the same again to fill.
 
     Returns
     -------
@@ -42,7 +49,8 @@ def fit(ds: Data, method: Choice = "auto", *, settings: Settings | None = None, 
     <Model linear of 1 series>
     """
     record = read_record(ds, settings)
-    return _learn(screen_together(record.panels), method, seed)
+    screenings, uses = open_references(references, record).inform_all(screen_together(record.panels))
+    return _learn(screenings, method, seed, uses)
 
 
 def fill_gaps(
@@ -56,6 +64,7 @@ def fill_gaps(
     n_samples: int = 0,
     seed: int = 0,
     settings: Settings | None = None,
+    references: Given = None,
 ) -> xr.Dataset | pd.DataFrame:
     """Fill the gaps of a record. It gives what `fit(ds, method).fill(ds)` gives, with less work.
 
@@ -80,6 +89,9 @@ def fill_gaps(
         Fixes every random choice.
     settings
         What you know of the record.
+    references
+        Reanalyses, satellite grids or other stations, as a list of paths or Datasets. Those of their series that
+        measurably help inform the estimates, and `references_used` says which.
 
     Returns
     -------
@@ -94,26 +106,28 @@ def fill_gaps(
     (array([1., 2., 3., 4.]), array([0, 0, 1, 0], dtype=int8))
     """
     options = FillOptions(variables, max_gap, extrapolate, level, n_samples, seed)
-    return like_input(fit_and_fill(read_record(ds, settings), method, options)[1], ds)
+    return like_input(fit_and_fill(read_record(ds, settings), method, options, references)[1], ds)
 
 
-def fit_and_fill(record: Record, method: Choice, options: FillOptions) -> tuple[Model, xr.Dataset]:
+def fit_and_fill(
+    record: Record, method: Choice, options: FillOptions, references: Given = None
+) -> tuple[Model, xr.Dataset]:
     """Screen a record once, and fit and fill the panels that are wanted. The model is of those panels alone."""
     options.check(record)  # before the work, not after it
+    offered = open_references(references, record)
     screenings = screen_together(record.panels)
     wanted = record.wanted_panels(options.variables)
-    model = _learn([screenings[index] for index in wanted], method, options.seed)
-    ensembles: dict[int, Ensemble] = dict(zip(wanted, model.ensembles, strict=True))
-    fills = [
-        options.fill(ensembles[index], screening) if index in ensembles else None
-        for index, screening in enumerate(screenings)
-    ]
+    informed, uses = offered.inform_all([screenings[index] for index in wanted])
+    model = _learn(informed, method, options.seed, uses)
+    fills: list[Fill | None] = [None] * len(screenings)
+    for index, ensemble, screening in zip(wanted, model.ensembles, informed, strict=True):
+        fills[index] = options.fill(ensemble, screening)
     return model, model.result(record, fills, findings_table(record, screenings), options)
 
 
-def _learn(screenings: Sequence[Screening], method: Choice, seed: int) -> Model:
+def _learn(screenings: Sequence[Screening], method: Choice, seed: int, uses: tuple[ReferenceUse, ...]) -> Model:
     check_seed(seed)
     methods = resolve(method)
     ensembles = tuple(fit_ensemble(screening.trusted, methods, seed) for screening in screenings)
     name = "auto" if methods == AUTO else ",".join(method.name for method in methods)
-    return Model(ensembles, name, options_text(methods), int(seed), tuple(each.norms for each in screenings))
+    return Model(ensembles, name, options_text(methods), int(seed), tuple(each.norms for each in screenings), uses)

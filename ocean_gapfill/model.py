@@ -23,6 +23,8 @@ from ocean_gapfill.methods.protocol import Network
 from ocean_gapfill.record import Record, read_record
 from ocean_gapfill.record.findings import FINDINGS, as_attribute, findings_table
 from ocean_gapfill.record.matching import Match, match
+from ocean_gapfill.record.reference_use import ReferenceUse, as_attributes
+from ocean_gapfill.references import Given, open_references
 from ocean_gapfill.screen.filling import fill_screened
 from ocean_gapfill.screen.screening import Norms, Screening, screen_together
 
@@ -65,6 +67,8 @@ class Model:
         The seed of the fit.
     norms
         For each ensemble, what is usual for its series. Without them, a record is screened by its own readings.
+    references
+        The series that it took from references, and needs again; and the references that did not help.
     """
 
     ensembles: tuple[Ensemble, ...]
@@ -72,9 +76,12 @@ class Model:
     options: str
     seed: int
     norms: tuple[Norms, ...] = ()
+    references: tuple[ReferenceUse, ...] = ()
 
     def __repr__(self) -> str:
-        return f"<Model {self.method} of {len(self._labels)} series>"
+        needed = [use.reference for use in self.references if use.variable]
+        needs = f", which needs references like {listed(needed)}" if needed else ""
+        return f"<Model {self.method} of {len(self._labels)} series{needs}>"
 
     def fill(
         self,
@@ -87,6 +94,7 @@ class Model:
         n_samples: int = 0,
         seed: int | None = None,
         settings: Settings | None = None,
+        references: Given = None,
     ) -> xr.Dataset | pd.DataFrame:
         """Fill a record of the model's site, however short, without fitting again.
 
@@ -99,6 +107,9 @@ class Model:
             As for `fill_gaps`.
         seed
             Fixes the draws. By default it is the fit's.
+        references
+            The products or stations that the model was fitted with, for this record's time. The same variables and
+            points are taken again.
 
         Returns
         -------
@@ -113,7 +124,7 @@ class Model:
         array([3., 4., 5.])
         """
         options = FillOptions(variables, max_gap, extrapolate, level, n_samples, self.seed if seed is None else seed)
-        return like_input(self.fill_record(read_record(ds, settings), options), ds)
+        return like_input(self.fill_record(read_record(ds, settings), options, references), ds)
 
     def find_faults(self, ds: Data, settings: Settings | None = None) -> pd.DataFrame:
         """Find the faults of a record, however short, by what the model knows of its site.
@@ -130,16 +141,18 @@ class Model:
         """
         return self._screen(match(read_record(ds, settings), self.ensembles))[1]
 
-    def fill_record(self, record: Record, options: FillOptions) -> xr.Dataset:
+    def fill_record(self, record: Record, options: FillOptions, references: Given = None) -> xr.Dataset:
         """`fill`, for a record that is already read."""
         matched = match(record, self.ensembles)
         options.check(matched.record)
         options = replace(options, variables=_known_variables(matched, options.variables))
+        offered = open_references(references, record, self.references)
         screenings, findings = self._screen(matched)
         fills: list[Fill | None] = [None] * len(screenings)
         for index in matched.record.wanted_panels(options.variables):
             if (pairing := matched.pairings[index]) and (screening := screenings[index]):
-                fills[index] = pairing.restored(options.fill(pairing.ensemble, screening))
+                informed = offered.inform_as_before(screening, self.references)
+                fills[index] = pairing.restored(options.fill(pairing.ensemble, informed))
         return with_notes(self.result(matched.record, fills, findings, options), matched.notes)
 
     def result(
@@ -152,7 +165,7 @@ class Model:
         filled = record.filled(
             fills, options.variables, options.max_gap, options.extrapolate, options.level, provenance
         )
-        return filled.assign_attrs({FINDINGS: as_attribute(findings)})
+        return filled.assign_attrs({FINDINGS: as_attribute(findings)} | as_attributes(self.references))
 
     @property
     def graph(self) -> nx.DiGraph:

@@ -1,4 +1,4 @@
-"""A simulated buoy whose truth is known, for the demo, the notebooks and the tests."""
+"""A simulated buoy, reanalysis and array whose truth is known, for the demo, the notebooks and the tests."""
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from ocean_gapfill.validation.criteria import band_offsets, errors
 DEPTHS = np.array([1.0, 10.0, 25.0])
 HOURS_BETWEEN_STORMS = 15 * 24
 M2_HOURS = 12.4206
+HOURS_BETWEEN_SITES, NEIGHBOURS_CORRELATION = 2, 0.95  # of the weather that travels along an array
 
 # name: standard name, units, instrument, standard deviation of a reading
 SENSORS = {
@@ -30,6 +31,23 @@ def simulate_buoy(seed: int = 0, days: int = 90) -> tuple[xr.Dataset, xr.Dataset
     Pressure drives the wind; the wind raises waves, carries heat and mixes the sea; the air warms the sea. There
     are annual, daily and tidal cycles, and storms. Each instrument has its own dropouts and outages, and the whole
     buoy falls silent now and then. The first and last rows are complete.
+
+    Parameters
+    ----------
+    seed
+        Fixes the weather and the gaps.
+    days
+        The record's length, from 1 March 2024.
+
+    Returns
+    -------
+    The complete record, and the same with gaps.
+
+    Examples
+    --------
+    >>> truth, gappy = simulate_buoy(days=10)
+    >>> dict(gappy.sizes)
+    {'time': 240, 'depth': 3}
     """
     if days < 2:
         raise InputError(f"a simulated buoy needs at least 2 days, not {days}")
@@ -45,8 +63,121 @@ def simulate_buoy(seed: int = 0, days: int = 90) -> tuple[xr.Dataset, xr.Dataset
     return truth, _with_outages(truth, rng)
 
 
+def simulate_reanalysis(truth: xr.Dataset, seed: int = 0) -> xr.Dataset:
+    """A small grid around a simulated buoy, laid out as ERA5 is, that knows its weather as imperfectly as a model does.
+
+    It is three-hourly and in other units. It is smooth and biased, its waves are too low, its errors grow with the
+    distance from the buoy, and its north-eastern corner is land.
+
+    Parameters
+    ----------
+    truth
+        The complete record from `simulate_buoy`.
+    seed
+        Fixes the model's errors.
+
+    Returns
+    -------
+    The variables `u10`, `v10`, `msl`, `t2m`, `sst` and `swh` on 4 × 4 points.
+
+    Examples
+    --------
+    >>> dict(simulate_reanalysis(simulate_buoy(days=10)[0]).sizes)
+    {'valid_time': 80, 'latitude': 4, 'longitude': 4}
+    """
+    rng, count = np.random.default_rng([seed, 1]), truth.sizes["time"]
+    bearing, speed = np.radians(truth.wind_direction.values), truth.wind_speed.values
+    # name: what the model would give if it were only biased, the size of its error, and its units
+    fields = {
+        "u10": (-0.9 * speed * np.sin(bearing), 0.8, "m s**-1"),
+        "v10": (-0.9 * speed * np.cos(bearing), 0.8, "m s**-1"),
+        "msl": (100 * truth.air_pressure.values + 40, 50, "Pa"),
+        "t2m": (truth.air_temperature.values + 272.7, 0.35, "K"),
+        "sst": (_follow(truth.sea_temperature.values[:, 0], 24) + 273.4, 0.08, "K"),
+        "swh": (0.85 * truth.wave_height.values, 0.12, "m"),
+    }
+    north, east = np.array([0.35, 0.1, -0.15, -0.4]), np.array([-0.4, -0.15, 0.1, 0.35])  # degrees from the buoy
+    remoteness = np.hypot(north[:, None], east) / 0.25
+    variables = {}
+    for name, (values, error, units) in fields.items():
+        local_errors = np.column_stack([_red_noise(count, 12, rng) for _ in remoteness.flat]).reshape(count, 4, 4)
+        field = (values + error * _red_noise(count, 24, rng))[:, None, None] + error * remoteness * local_errors
+        if name in ("sst", "swh"):
+            field[:, :2, 2:] = np.nan
+        variables[name] = (("valid_time", "latitude", "longitude"), field[::3].astype(np.float32), {"units": units})
+    coords = {
+        "valid_time": truth.time.values[::3],
+        "latitude": ("latitude", float(truth.latitude) + north, {"units": "degrees_north"}),
+        "longitude": ("longitude", (float(truth.longitude) + east) % 360, {"units": "degrees_east"}),
+    }
+    source = "Simulated, not a real reanalysis: ocean_gapfill.simulation.simulate_reanalysis"
+    return xr.Dataset(variables, coords, {"title": "Simulated reanalysis", "source": source})
+
+
+def simulate_array(sites: int = 4, seed: int = 0, days: int = 90) -> list[tuple[xr.Dataset, xr.Dataset]]:
+    """A line of hourly moorings along which the weather travels east. Each is silent once, for a sixth of the time.
+
+    Parameters
+    ----------
+    sites
+        The number of moorings, half a degree apart.
+    seed
+        Fixes the weather and the gaps.
+    days
+        The records' length, from 1 March 2024.
+
+    Returns
+    -------
+    `(truth, gappy)` for each site, from west to east.
+
+    Examples
+    --------
+    >>> [truth.attrs["platform_code"] for truth, _ in simulate_array(sites=2, days=10)]
+    ['M1', 'M2']
+    """
+    rng, count = np.random.default_rng(seed), days * 24
+    # name: mean, standard deviation, and memory in hours
+    climate = {"air_pressure": (1016, 7, 72), "air_temperature": (13, 2, 36)}
+    anomalies = {name: _red_noise(count + HOURS_BETWEEN_SITES * sites, climate[name][2], rng) for name in climate}
+    records = []
+    for site in range(sites):
+        state = {}
+        for name, (mean, spread, memory) in climate.items():
+            upstream = anomalies[name][:-HOURS_BETWEEN_SITES]
+            renewed = np.sqrt(1 - NEIGHBOURS_CORRELATION**2) * _red_noise(len(upstream), memory, rng)
+            anomalies[name] = NEIGHBOURS_CORRELATION * upstream + renewed
+            state[name] = mean + spread * anomalies[name][-count:]
+        truth = _readings(state, rng).drop_vars("depth")
+        truth["longitude"] = truth.longitude.copy(data=-30.0 + site / 2)
+        source = "Simulated, not measured: ocean_gapfill.simulation.simulate_array"
+        truth.attrs = {"platform_code": f"M{site + 1}", "source": source, "Conventions": "CF-1.8"}
+        start = rng.integers(1, count - count // 6 - 1)
+        records.append((truth, with_silence(truth, start, start + count // 6)))
+    return records
+
+
+def with_silence(record: xr.Dataset, start: int, stop: int) -> xr.Dataset:
+    """A copy in which the whole station is out, from one row up to another."""
+    silent = record.copy(deep=True)
+    for variable in silent.data_vars.values():
+        variable[{"time": slice(start, stop)}] = np.nan
+    return silent
+
+
 def compare_with_truth(truth: xr.Dataset, filled: xr.Dataset, linear: xr.Dataset) -> pd.DataFrame:
-    """For each simulated variable: a fill's error and its band's coverage, beside linear interpolation's error."""
+    """For each simulated variable: a fill's error and its band's coverage, beside linear interpolation's error.
+
+    Parameters
+    ----------
+    truth
+        The complete record from `simulate_buoy`.
+    filled, linear
+        Its gappy twin, filled by the method to judge and by the one to compare with.
+
+    Returns
+    -------
+    A row for each variable, with the number of values `filled`, both errors, their `ratio`, and the `coverage`.
+    """
     rows = []
     for name, (_, units, _, _) in SENSORS.items():
         gaps, circular = filled[f"{name}_fill_flag"].isin([1, 2, 3]).values, units == "degree"
@@ -97,11 +228,12 @@ def _sea(hours: Floats, weather: dict[str, Floats], rng: np.random.Generator) ->
 
 def _readings(state: dict[str, Floats], rng: np.random.Generator) -> xr.Dataset:
     variables = {}
-    for name, (standard_name, units, _, noise) in SENSORS.items():
+    for name in (name for name in SENSORS if name in state):
+        standard_name, units, _, noise = SENSORS[name]
         values = state[name] + noise * rng.standard_normal(state[name].shape)
         attrs = {"standard_name": standard_name, "long_name": name.replace("_", " "), "units": units}
         variables[name] = (("time", "depth")[: values.ndim], values.round(3 if values.ndim > 1 else 2), attrs)
-    times = pd.date_range("2024-03-01", periods=len(state["wind_speed"]), freq="h", unit="ns")
+    times = pd.date_range("2024-03-01", periods=len(state["air_pressure"]), freq="h", unit="ns")
     coords = {
         "time": ("time", times, {"standard_name": "time", "axis": "T"}),
         "depth": ("depth", DEPTHS, {"standard_name": "depth", "units": "m", "positive": "down"}),

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from distributed import Client, LocalCluster
 
 import ocean_gapfill as og
-from ocean_gapfill import batch
+from ocean_gapfill.batch import workers
 from ocean_gapfill.cli import main
 from ocean_gapfill.core.progress import listener
 from ocean_gapfill.simulation import simulate_buoy
@@ -50,16 +50,16 @@ def test_a_cluster_gives_the_serial_results_and_a_bad_file_fails_alone(records, 
 
 def test_a_worker_killed_while_writing_loses_one_record_and_leaves_no_file(records, tmp_path, cluster):
     def die_on_seed_two():  # runs in the cluster's own workers, and in those that replace them
-        from ocean_gapfill import batch
+        from ocean_gapfill.batch import tasks
 
-        write = batch.write_record
+        write = tasks.write_record
 
         def write_and_die(ds, path):
             write(ds, path)
             if "seed=2" in ds.attrs["source"]:
                 os.kill(os.getpid(), signal.SIGKILL)
 
-        batch.write_record = write_and_die
+        tasks.write_record = write_and_die
 
     with Client(cluster, set_as_default=False) as client:
         client.register_worker_callbacks(die_on_seed_two)
@@ -96,7 +96,7 @@ def test_after_an_interruption_only_what_is_left_is_done(records, tmp_path):
 
 
 def test_without_dask_the_records_are_filled_one_by_one(records, tmp_path, monkeypatch):
-    monkeypatch.setattr(batch, "find_spec", lambda _name: None)
+    monkeypatch.setattr(workers, "find_spec", lambda _name: None)
     with pytest.raises(og.InputError, match="need Dask"):
         og.fill_each(records, tmp_path / "out", workers=2)
     assert statuses(og.fill_each(records, tmp_path / "out", method="linear")) == ["filled"] * 4

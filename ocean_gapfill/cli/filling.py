@@ -10,6 +10,7 @@ import ocean_gapfill as og
 from ocean_gapfill.cli import options
 from ocean_gapfill.cli.display import printable, say, say_wrapped, show_counts
 from ocean_gapfill.cli.options import PATH
+from ocean_gapfill.cli.references import show_references
 from ocean_gapfill.cli.running import Verb, check_outputs
 from ocean_gapfill.cli.settings_file import read_settings
 
@@ -17,7 +18,8 @@ Files = tuple[Path, ...]
 
 
 @click.command(cls=Verb)
-@options.output("The filled record, .nc or .csv. With --each, a folder.")
+@options.output("The filled record, .nc or .csv. With --each or --array, a folder.")
+@options.references
 @options.method
 @options.variables("Fill only this variable; the others still inform it. May be repeated.")
 @options.span("--max-gap", "Leave gaps longer than this, such as 30D or 6h.")
@@ -28,10 +30,11 @@ Files = tuple[Path, ...]
 @click.option("--model", "model_file", type=PATH, help="Fill with a model saved by `fit`, and with its seed.")
 @click.option("--report", type=PATH, help="Also write a page of pictures and validation, .html.")
 @click.option("--each", is_flag=True, help="Treat each file as a record of its own.")
-@click.option("--workers", type=click.IntRange(1), help="With --each: local processes.  [default: one for each core]")
-@click.option("--scheduler", metavar="ADDRESS", help="With --each: a Dask scheduler, in place of local processes.")
+@click.option("--array", is_flag=True, help="Group the files by site, and fill each site with its neighbours' help.")
+@click.option("--workers", type=click.IntRange(1), help="For many records: local processes.  [default: one a core]")
+@click.option("--scheduler", metavar="ADDRESS", help="For many records: a Dask scheduler, in place of local processes.")
 @click.option(
-    "--format", "file_format", type=click.Choice(["nc", "csv"]), default="nc", help="With --each: the outputs'."
+    "--format", "file_format", type=click.Choice(["nc", "csv"]), default="nc", help="For many records: the outputs'."
 )
 @options.record
 def fill(
@@ -41,6 +44,7 @@ def fill(
     model_file: Path | None,
     report: Path | None,
     each: bool,
+    array: bool,
     workers: int | None,
     scheduler: str | None,
     file_format: str,
@@ -51,10 +55,10 @@ def fill(
 ) -> None:
     """Fill the gaps of a record.
 
-    Several files are merged into one record, unless --each is given.
+    Several files are merged into one record, unless --each or --array is given.
     """
-    _check_combination(each, report, model_file)
-    if not each:
+    _check_combination(each, array, report, model_file)
+    if not (each or array):
         check_outputs(overwrite, output=(output, _record_extensions()), report=(report, (".html", ".htm")))
     known = read_settings(settings_file, day_first)
     request["settings"] = known.settings
@@ -63,11 +67,10 @@ def fill(
         (request["method"],) = known.methods([method])
     elif not options.was_given("seed"):
         request["seed"] = model.seed
-    if each:
-        where = {"scheduler": scheduler, "workers": workers}
-        _tell(
-            og.fill_each(files, output, model=model, suffix=f".{file_format}", overwrite=overwrite, **where, **request)
-        )
+    if each or array:
+        fill_many = og.fill_array if array else og.fill_each
+        request |= {"scheduler": scheduler, "workers": workers, "suffix": f".{file_format}", "overwrite": overwrite}
+        _tell(fill_many(files, output, model=model, **request))
     else:
         ds = og.open_record(*files, settings=known.settings)
         show_summary(fill_one(ds, output, report, model, overwrite, files[0].name, **request))
@@ -77,21 +80,29 @@ def fill(
 def fill_one(
     ds: Any, output: Path, report: Path | None, model: Any, overwrite: bool, title: str = "", **request: Any
 ) -> Any:
-    """Fill a Dataset, and write it and its report. The report draws the model, so only then is that kept."""
-    learning = {name: request[name] for name in ("method", "settings", "seed") if name in request}
-    if report and model is None:
-        model = og.fit(ds, **learning)
-        request.pop("method", None)
-    filled = model.fill(ds, **request) if model else og.fill_gaps(ds, **request)
+    """Fill a Dataset, and write it and its report. The record and its references are read once for both."""
+    from ocean_gapfill.fill import fit_and_fill
+    from ocean_gapfill.model import FillOptions
+    from ocean_gapfill.record import read_record
+    from ocean_gapfill.references import open_references
+
+    record = read_record(ds, request.pop("settings", None))
+    references = open_references(request.pop("references", None), record, model.references if model else None)
+    if model:
+        filled = model.fill_record(record, FillOptions(**request), references)
+    else:
+        method = request.pop("method", "auto")
+        model, filled = fit_and_fill(record, method, FillOptions(**request), references)
     og.write_record(filled, output, overwrite)
     if report:
         from ocean_gapfill.report import write_report
 
-        write_report(filled, report, model, overwrite=overwrite, title=ds.attrs.get("title", title), **learning)
+        write_report(filled, report, model, overwrite=overwrite, title=ds.attrs.get("title", title))
     return filled
 
 
 def show_summary(filled: Any) -> None:
+    from ocean_gapfill.record.reference_use import uses_in
     from ocean_gapfill.record.summary import COUNTS, summary_of
 
     summary = summary_of(filled)
@@ -100,6 +111,7 @@ def show_summary(filled: Any) -> None:
         say()
     for sentence in sentences:
         say_wrapped(sentence)
+    show_references(uses_in(filled))
 
 
 def _record_extensions() -> tuple[str, ...]:
@@ -108,13 +120,17 @@ def _record_extensions() -> tuple[str, ...]:
     return (*NETCDF_EXTENSIONS, ".csv")
 
 
-def _check_combination(each: bool, report: Path | None, model_file: Path | None) -> None:
+def _check_combination(each: bool, array: bool, report: Path | None, model_file: Path | None) -> None:
     if model_file and options.was_given("method"):
         raise click.UsageError("--model brings its own method. Leave out --method.")
-    if each and report:
-        raise click.UsageError("--report describes one record. Leave out --each or --report.")
-    if not each and any(map(options.was_given, ("workers", "scheduler", "file_format"))):
-        raise click.UsageError("--workers, --scheduler and --format go with --each.")
+    if each and array:
+        raise click.UsageError("--each fills each file alone, and --array each site from the others. Choose one.")
+    if array and model_file:
+        raise click.UsageError("--model is fitted to one site. Leave out --array or --model.")
+    if (each or array) and report:
+        raise click.UsageError(f"--report describes one record. Leave out --{'each' if each else 'array'} or --report.")
+    if not (each or array) and any(map(options.was_given, ("workers", "scheduler", "file_format"))):
+        raise click.UsageError("--workers, --scheduler and --format go with --each or --array.")
 
 
 def _tell(outcomes: list[Any]) -> None:
@@ -130,6 +146,7 @@ def _tell(outcomes: list[Any]) -> None:
 
 @click.command(cls=Verb)
 @options.output("The model, such as site.model.nc.")
+@options.references
 @options.method
 @options.seed
 @click.option("--graph", type=PATH, help="Also write the network that does the filling, .graphml or .dot.")
@@ -138,6 +155,7 @@ def _tell(outcomes: list[Any]) -> None:
 def fit(
     files: Files,
     output: Path,
+    references: Files,
     method: str,
     seed: int,
     graph: Path | None,
@@ -152,7 +170,8 @@ def fit(
     check_outputs(overwrite, output=(output, ()), graph=(graph, options.GRAPH_EXTENSIONS), bif=(bif, (".bif",)))
     known = read_settings(settings_file, day_first)
     (chosen,) = known.methods([method])
-    model = og.fit(og.open_record(*files, settings=known.settings), chosen, settings=known.settings, seed=seed)
+    ds = og.open_record(*files, settings=known.settings)
+    model = og.fit(ds, chosen, settings=known.settings, seed=seed, references=references)
     model.save(output, overwrite)
     if graph or bif:
         from ocean_gapfill.files.graphs import write_bif, write_graph
@@ -162,6 +181,9 @@ def fit(
         if bif:
             write_bif(model.to_pgmpy(), bif, overwrite)
     say(f"Fitted {model.method} to {len(model.graph)} series, with {len(model.graph.edges)} arcs between them.")
+    show_references(model.references)
+    if any(use.variable for use in model.references):
+        say_wrapped("To fill with this model, give `fill --model` the same references, for the time of its record.")
     say(f"Wrote {', '.join(str(path) for path in (output, graph, bif) if path)}")
 
 

@@ -59,6 +59,15 @@ method = click.option(
     metavar="NAME[,NAME]",
     help=f"{METHOD_NAMES}. Several are blended.",
 )
+references = click.option(
+    "--reference",
+    "references",
+    metavar="FILE",
+    type=PATH,
+    multiple=True,
+    help="A reanalysis, satellite grid or other station to learn from: a file, a folder or a quoted pattern. May be "
+    "repeated.",
+)
 level = click.option(
     "--level",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),

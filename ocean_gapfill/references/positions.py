@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from ocean_gapfill.cf.places import site_coordinate
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.panel import Floats
+from ocean_gapfill.record.reference_use import point_name
 
 EARTH_RADIUS_KM = 6371.0
 
@@ -25,13 +26,7 @@ class Position(NamedTuple):
         return cls(round(float(latitude), 4), round(float(signed_degrees(float(longitude))), 4))
 
     def __str__(self) -> str:
-        """
-        >>> print(Position.at(56.61, 298.28))
-        56.61N 61.72W
-        """
-        north = f"{abs(round(self.latitude, 3)):g}{'S' if self.latitude < 0 else 'N'}"
-        east = f"{abs(round(self.longitude, 3)):g}{'W' if self.longitude < 0 else 'E'}"
-        return f"{north} {east}"
+        return point_name(*self)
 
     def distance_to(self, latitude: ArrayLike, longitude: ArrayLike) -> Floats:
         """Kilometres along the great circle, by the haversine formula."""

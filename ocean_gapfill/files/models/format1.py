@@ -73,7 +73,7 @@ _ADDED: dict[str, dict[str, Any]] = {
     "neighbours": {"most_correlation": 0.9999},
     "phaspasto": {"tuning": Tagged("phaspasto_tuning", _PHASPASTO_TUNING)},
     "roughness": {"class_scale": 0.7},
-    "model": {"norms": ()},
+    "model": {"norms": (), "references": ()},
     "series": {"exogenous": False, "depth": None, "instrument": "", "running_total": False, "station": ""},
 }
 

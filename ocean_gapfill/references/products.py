@@ -1,0 +1,236 @@
+"""A gridded product, in one file or many: choose its wet points near a station, and read them as small Datasets."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from ocean_gapfill.cf.roles import text
+from ocean_gapfill.cf.units import same_units
+from ocean_gapfill.core.errors import InputError
+from ocean_gapfill.core.panel import Integers
+from ocean_gapfill.references.grids import SAME_POINT_KM, WINDOW, Cells, GridFile
+from ocean_gapfill.references.positions import Position
+from ocean_gapfill.references.sites import Period, run_side_by_side
+
+FEWEST_POINTS, MOST_POINTS = 4, 25  # for each variable: the corners of the station's cell, up to two rings of cells
+MOST_SERIES, MOST_VALUES = 250, 30_000_000  # of one product; a rich or long one offers fewer points
+MOST_LEVELS = 8
+REACH_CELLS, REACH_KM = 5, 50.0  # a station in a bay takes the open water this far out, whichever is further
+PROBES = 12  # times at which a cell is tested for water: ice and cloud hide it at some
+_KEPT_ATTRIBUTES = ("units", "standard_name", "long_name", "flag_values", "flag_masks", "flag_meanings")
+
+
+class Station(NamedTuple):
+    """What the choice of points and levels needs to know of the record."""
+
+    position: Position | None
+    period: Period
+    depths: tuple[float, ...]
+
+
+class _Part(NamedTuple):
+    """A file, with its cells near the station and its rows within the station's time."""
+
+    file: GridFile
+    cells: Cells
+    rows: Integers
+
+    @property
+    def period(self) -> Period:
+        return float(np.nanmin(self.file.times)), float(np.nanmax(self.file.times))
+
+
+@dataclass(frozen=True)
+class Product:
+    """Files on one grid that add variables or times to each other."""
+
+    parts: list[_Part]
+
+    @property
+    def name(self) -> str:
+        first, *others = dict.fromkeys(part.file.name for part in self.parts)
+        return f"{first} and {len(others)} more" if others else first
+
+    @property
+    def period(self) -> Period:
+        starts, ends = zip(*(part.period for part in self.parts), strict=True)
+        return min(starts), max(ends)
+
+    @property
+    def overlaps(self) -> bool:
+        return any(len(part.rows) for part in self.parts)
+
+    def admits(self, new: _Part) -> bool:
+        cells = self.parts[0].cells
+        if cells.point(0).distance_to(*new.cells.point(0)) > SAME_POINT_KM:
+            return False
+        return not any(_are_rivals(part, new) for part in self.parts)
+
+    def read(self, station: Station, points: Sequence[Position] | None = None) -> Iterator[tuple[Position, xr.Dataset]]:
+        """The record of each point: those given, with every level, or else each variable's nearest wet ones."""
+        parts = [part for part in self.parts if len(part.rows)]
+        names = dict.fromkeys(name for part in parts for name in part.file.variables)
+        holders = {name: [part for part in parts if name in part.file.variables] for name in names}
+        levels = {name: _levels(holders[name][0].file, name, None if points else station.depths) for name in names}
+        if points is None:
+            count = _affordable_points(holders, levels)
+            chosen = {name: _wet_points(holders[name], name, levels[name])[:count] for name in names}
+        else:
+            on_this_grid = [point for point in points if parts[0].cells.find(point) is not None]
+            chosen = dict.fromkeys(names, on_this_grid)
+        if not any(chosen.values()):
+            raise InputError(
+                f"The reference {self.name} has only land, or no values, around the station at {station.position}. "
+                "Check the position, or give a grid that reaches open water."
+            )
+        fields = {name: _read(holders[name], name, levels[name], chosen[name]) for name in names if chosen[name]}
+        for point in dict.fromkeys(point for name in fields for point in chosen[name]):
+            here = [fields[name].isel(point=chosen[name].index(point)) for name in fields if point in chosen[name]]
+            yield point, _as_record(here)
+
+
+def products_of(files: Sequence[GridFile], station: Station, points: Sequence[Position] | None = None) -> list[Product]:
+    """Sort files into products. With `points`, those files are passed over that have none of them."""
+    products: list[Product] = []
+    outside = []
+    for file in files:
+        cells = _cells_around(file, station) if points is None else _cells_holding(file, points)
+        if cells is None:
+            outside.append(file)
+            continue
+        part = _Part(file, cells, _rows_within(file, station.period))
+        if product := next((each for each in products if each.admits(part)), None):
+            product.parts.append(part)
+        else:
+            products.append(Product([part]))
+    if outside and points is None:
+        raise InputError(
+            f"The station, at {station.position}, lies outside the reference {outside[0].name}, which spans "
+            f"{outside[0].extent}. Check the position (west and south are negative), or give a grid around it."
+        )
+    return products
+
+
+def _cells_around(file: GridFile, station: Station) -> Cells | None:
+    """The cells within reach of the station, or None if it lies outside the grid."""
+    if station.position is None:
+        if file.is_one_point:
+            return file.cells_near(Position.at(file.latitude.item(), file.longitude.item()))
+        raise InputError(
+            f"The reference {file.name} is a grid, and the record gives no single position to look up in it. "
+            "Give latitude and longitude in the settings."
+        )
+    cells = file.cells_near(station.position)
+    if file.is_one_point:
+        return cells
+    spacing = _spacing(file, cells)
+    if cells.distance[0] > spacing:
+        return None
+    # Half of the window, so that all the points that are chosen lie within the window around any one of them.
+    reach = min(max(REACH_CELLS * spacing, REACH_KM), WINDOW / 2 * spacing)
+    return Cells._make(part[cells.distance <= reach] for part in cells)
+
+
+def _cells_holding(file: GridFile, points: Sequence[Position]) -> Cells | None:
+    near = (file.cells_near(point) for point in points)
+    return next((cells for cells in near if cells.distance[0] < SAME_POINT_KM), None)
+
+
+def _spacing(file: GridFile, cells: Cells) -> float:
+    """Kilometres from the nearest cell to the next, in the direction in which that is furthest."""
+    around = file.cells_near(cells.point(0))
+    if len(file.horizontal) == 1:
+        return float(around.distance[:7].max())  # a node of a triangular mesh has six neighbours
+    adjacent = np.abs(around.index - around.index[0]).sum(axis=1) == 1
+    return float(around.distance[adjacent].max(initial=0))
+
+
+def _rows_within(file: GridFile, period: Period) -> Integers:
+    """With one step more at each end, to interpolate from."""
+    step = np.nanmedian(np.abs(np.diff(file.times))) if len(file.times) > 1 else file.clock.day
+    return np.flatnonzero((file.times >= period[0] - step) & (file.times <= period[1] + step))
+
+
+def _are_rivals(one: _Part, other: _Part) -> bool:
+    """Two products may share a grid and a variable's name. They then cover the same times, or differ in units."""
+    if one.file.ds is other.file.ds:
+        return False
+    for name in set(one.file.variables) & set(other.file.variables):
+        units = [text(part.file.ds.variables[name], "units") for part in (one, other)]
+        if units[0] != units[1] and not same_units(*units):
+            return True
+        if run_side_by_side(one.period, other.period) and np.isin(one.file.times, other.file.times).any():
+            return True
+    return False
+
+
+def _levels(file: GridFile, name: str, depths: Sequence[float] | None) -> dict[Hashable, Integers]:
+    """All of a few levels. Of many, the top one and those nearest the station's own, or else a spread of them."""
+    chosen = {}
+    for dim in file.levels(name):
+        levels = file.ds[dim].values
+        if len(levels) <= MOST_LEVELS or depths is None:
+            chosen[dim] = np.arange(len(levels))
+            continue
+        below_surface = np.abs(levels) if levels.dtype.kind in "fiu" else np.arange(len(levels))
+        downwards = np.argsort(below_surface)
+        if depths and dim in file.ds.variables:
+            nearest = np.unique([0, *(np.abs(below_surface[downwards] - depth).argmin() for depth in depths)])
+            ranks = nearest[np.linspace(0, len(nearest) - 1, 2 * MOST_LEVELS).round().astype(int)]
+        else:
+            ranks = np.geomspace(1, len(levels), MOST_LEVELS).round().astype(int) - 1
+        chosen[dim] = np.unique(downwards[ranks])
+    return chosen
+
+
+def _affordable_points(holders: dict[str, list[_Part]], levels: dict[str, dict[Hashable, Integers]]) -> int:
+    series = {name: prod(map(len, levels[name].values())) for name in holders}
+    values = sum(series[name] * len(part.rows) for name, parts in holders.items() for part in parts)
+    return int(np.clip(min(MOST_SERIES // sum(series.values()), MOST_VALUES // values), FEWEST_POINTS, MOST_POINTS))
+
+
+def _wet_points(parts: list[_Part], name: str, levels: dict[Hashable, Integers]) -> list[Position]:
+    """The points within reach at which a variable has values, nearest first."""
+    distances: dict[Position, float] = {}
+    probed = _spread(len(parts), PROBES)
+    for file, cells, rows in (parts[index] for index in probed):
+        probes = rows[_spread(len(rows), PROBES // len(probed))]
+        values = file.read(name, probes, levels, cells.index).reshape(-1, len(cells.index))
+        for cell in np.flatnonzero(np.isfinite(values).any(axis=0))[:MOST_POINTS]:
+            distances.setdefault(cells.point(cell), round(float(cells.distance[cell]), 2))
+    return sorted(distances, key=distances.__getitem__)
+
+
+def _spread(length: int, count: int) -> Integers:
+    return np.unique(np.linspace(0, length - 1, count).round().astype(int))
+
+
+def _read(parts: list[_Part], name: str, levels: dict[Hashable, Integers], points: list[Position]) -> xr.DataArray:
+    """One variable at the points, through all its files. Where two files hold a time, the first with values counts."""
+    blocks = []
+    for file, cells, rows in parts:
+        found = {number: cell for number, point in enumerate(points) if (cell := cells.find(point)) is not None}
+        block = np.full((len(rows), *map(len, levels.values()), len(points)), np.nan, np.float32)
+        if found:
+            block[..., list(found)] = file.read(name, rows, levels, cells.index[list(found.values())])
+        blocks.append(block)
+        file.ds.close()  # an open file holds a cache of its chunks; xarray opens it again if need be
+    values = np.concatenate(blocks)
+    stamps = np.concatenate([part.file.time.values[part.rows] for part in parts])
+    with_values = np.flatnonzero(np.isfinite(values).reshape(len(values), -1).any(axis=1))
+    stamps, first = np.unique(stamps[with_values], return_index=True)
+
+    ds = parts[0].file.ds
+    attrs = {key: value for key, value in ds.variables[name].attrs.items() if key in _KEPT_ATTRIBUTES}
+    coords = {dim: ds[dim].variable[index] for dim, index in levels.items() if dim in ds.variables}
+    dims = ["time", *levels, "point"]
+    return xr.DataArray(values[with_values[first]], {"time": stamps, **coords}, dims, name, attrs)
+
+
+def _as_record(fields: list[xr.DataArray]) -> xr.Dataset:
+    """The variables of one point, on the union of their times."""
+    return xr.merge([field.to_dataset() for field in fields], join="outer", compat="override", combine_attrs="override")
