@@ -10,7 +10,7 @@ import xarray as xr
 
 from ocean_gapfill.cf.axes import time_axes
 from ocean_gapfill.cf.clock import DAY, Clock
-from ocean_gapfill.cf.conventions import known_columns
+from ocean_gapfill.cf.conventions import KnownColumn, known_columns
 from ocean_gapfill.cf.places import site_coordinate
 from ocean_gapfill.cf.quality import Flag, blanked_codes, deciding, flags_by_variable, read_flags, unapplied_flags
 from ocean_gapfill.cf.roles import BY_THE_SETTINGS, attached_variables, is_position, text
@@ -118,16 +118,20 @@ def description_of(ds: xr.Dataset | xr.DataArray | pd.DataFrame, settings: Setti
     axes = time_axes(dataset)
 
     decisions: dict[str, dict[str, Decision]] = {}
-    for name in (str(name) for name in dataset.data_vars if name not in ours):
+    along_time = [name for name in dataset.coords if name not in axes.values() and axes.keys() & set(dataset[name].dims)]
+    known = known_columns(dataset)
+    for name in (str(name) for name in (*dataset.data_vars, *along_time) if name not in ours):
         decisions[name] = {"role": _role(record, name, axes)}
         if name in columns:
-            decisions[name] |= _of_measurement(record, name, columns[name], linked[name], axes)
+            decisions[name] |= _of_measurement(record, name, columns[name], linked[name], axes, known.get(name))
         elif name in flags and name in record.roles:
             decisions[name]["flags"] = _of_flag(flags[name], linked, settings)
     notes = [*reading_notes(dataset), *(f"{said}." for said in unapplied_flags(dataset, linked, settings).values())]
+    lost: dict[str, list[str]] = {}
     for name in columns:
-        lost = dropped(dataset.variables[name].attrs)
-        notes += [f"{name}: {count_of(count, 'value')} {why} dropped." for why, count in lost.items()]
+        for why, count in dropped(dataset.variables[name].attrs).items():
+            lost.setdefault(why, []).append(f"{count:,} of {name}")
+    notes += [f"Values dropped {why}: {', '.join(counts)}." for why, counts in lost.items()]
     return Description(record, decisions, columns, notes)
 
 
@@ -138,12 +142,12 @@ def _role(record: Record, name: str, axes: dict[str, str]) -> Decision:
         role, basis = record.roles[name].role.value, record.roles[name].basis
     else:
         role = "position" if is_position(name, record.dataset.variables[name]) else "other"
-        basis = "it does not run along one axis of time"
+        basis = "it is a coordinate" if name in record.dataset.coords else "it does not run along one axis of time"
     return Decision(role, role, basis)
 
 
 def _of_measurement(
-    record: Record, name: str, columns: list[Column], flags: list[Flag], axes: dict[str, str]
+    record: Record, name: str, columns: list[Column], flags: list[Flag], axes: dict[str, str], known: KnownColumn | None
 ) -> dict[str, Decision]:
     """The series of one variable share their meaning, unless the settings single one out. The first speaks for all."""
     variable, settings, first = record.dataset.variables[name], record.settings, columns[0]
@@ -154,10 +158,10 @@ def _of_measurement(
     turn = f", with {first.full_circle:.4g} to the circle" if series.circular and first.full_circle != 360 else ""
     decisions = {
         "quantity": Decision(quantity, quantity.replace("_", " ") + turn, first.quantity_basis),
-        "units": Decision(units, units or "none", _units_basis(record, name)),
+        "units": Decision(units, units or "none", _units_basis(record, name, known)),
         "bounds": Decision((series.lower, series.upper), _show_bounds(series.lower, series.upper), first.bounds_basis),
         "flags": _of_flags(flags, settings, name),
-        "missing_codes": _of_codes(record, name),
+        "missing_codes": _of_codes(record, name, known),
     }
     if steps := _steps(record, name):
         is_set = setting_for(settings.steps, series.label, name) is not None
@@ -175,12 +179,11 @@ def _of_measurement(
     return decisions
 
 
-def _units_basis(record: Record, name: str) -> str:
+def _units_basis(record: Record, name: str, known: KnownColumn | None) -> str:
     if name in record.settings.units:
         return BY_THE_SETTINGS
     if not (units := text(record.dataset.variables[name], "units")):
         return "the file gives none"
-    known = known_columns(record.dataset).get(name)
     return f"by {known.provider}'s table" if known and known.is_signed and known.column.units == units else "as given"
 
 
@@ -210,8 +213,8 @@ def _ruling(flag: Flag, settings: Settings) -> str:
     return f"rejects {', '.join(rejected) or 'nothing'}, {flag.basis}"
 
 
-def _of_codes(record: Record, name: str) -> Decision:
-    settings, known = record.settings, known_columns(record.dataset).get(name)
+def _of_codes(record: Record, name: str, known: KnownColumn | None) -> Decision:
+    settings = record.settings
     blanked = blanked_codes(record.dataset, name, settings)
     documented = list(known.column.missing) if known and known.is_signed else []
     if name in settings.missing_codes:

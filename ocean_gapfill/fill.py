@@ -16,6 +16,7 @@ from ocean_gapfill.record import Record, read_record
 from ocean_gapfill.record.findings import findings_table
 from ocean_gapfill.record.provenance import options_text
 from ocean_gapfill.record.reference_use import ReferenceUse
+from ocean_gapfill.record.silences import without_silences
 from ocean_gapfill.references import Given, open_references
 from ocean_gapfill.screen.screening import Screening, screen_together
 
@@ -114,6 +115,7 @@ def fit_and_fill(
 ) -> tuple[Model, xr.Dataset]:
     """Screen a record once, and fit and fill the panels that are wanted. The model is of those panels alone."""
     options.check(record)  # before the work, not after it
+    record = without_silences(record, options.max_gap)
     offered = open_references(references, record)
     screenings = screen_together(record.panels)
     wanted = record.wanted_panels(options.variables)

@@ -24,6 +24,7 @@ from ocean_gapfill.record import Record, read_record
 from ocean_gapfill.record.findings import FINDINGS, as_attribute, findings_table
 from ocean_gapfill.record.matching import Match, match
 from ocean_gapfill.record.reference_use import ReferenceUse, as_attributes
+from ocean_gapfill.record.silences import without_silences
 from ocean_gapfill.references import Given, open_references
 from ocean_gapfill.screen.filling import fill_screened
 from ocean_gapfill.screen.screening import Norms, Screening, screen_together
@@ -143,6 +144,7 @@ class Model:
 
     def fill_record(self, record: Record, options: FillOptions, references: Given = None) -> xr.Dataset:
         """`fill`, for a record that is already read."""
+        record = without_silences(record, options.max_gap)
         matched = match(record, self.ensembles)
         options.check(matched.record)
         options = replace(options, variables=_known_variables(matched, options.variables))

@@ -82,7 +82,7 @@ def _attributes(variable: xr.Variable, known: KnownColumn) -> dict[Hashable, Any
         return _flag_attributes(variable, known)
     attrs: dict[Hashable, Any] = {}
     units_fit = not given or same_units(given, column.units) or MISSTATED_UNITS.get(column.units) == given
-    if variable.dtype.kind in "fiu" and units_fit and (known.is_signed or column.standard_name == "status_flag"):
+    if variable.dtype.kind in "fiu" and units_fit and (known.is_signed or column.is_certain):
         if column.standard_name and "standard_name" not in variable.attrs:
             attrs["standard_name"] = column.standard_name
         if column.units not in ("", given):

@@ -1,7 +1,8 @@
 """How deep each series was measured, in metres down. A height above the surface is negative."""
 
+import math
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,29 +17,39 @@ from ocean_gapfill.core.panel import Floats
 _DEPTH_ATTRIBUTES = ("sensor_depth", "instrument_depth", "nominal_depth", "instrument_nominal_depth", "depth")
 _HEIGHT_ATTRIBUTES = ("sensor_height", "instrument_height", "height")
 _LENGTH = r"(-?\d+(?:\.\d+)?)[ _]?(m|cm|ft|dbar|met(?:er|re)s?)"
-_IN_AIR = "air, wind, gust, humidity, dew point, shortwave, longwave, agl, asl"
+_IN_AIR = "air, wind, gust, humidity, dew point, rain, shortwave, longwave, agl, asl"
 
 
-def depths_of(ds: xr.Dataset, name: str, dim: str) -> Floats:
-    """The depth of each of a variable's columns, in the order of `as_columns`. NaN where nothing says it."""
-    variable = ds.variables[name]
-    across = {other: size for other, size in variable.sizes.items() if other != dim}
-    levels = {
-        str(key): _metres_down(key, level, dim)
-        for key, level in ds.variables.items()
-        if key != name and set(level.dims) <= set(variable.dims) and is_vertical(key, level, dim)
+def read_levels(ds: xr.Dataset, dim: str) -> dict[str, xr.Variable]:
+    """The variables that give the level of others, in metres down and without the dimension of time."""
+    return {
+        str(name): _metres_down(name, variable, dim)
+        for name, variable in ds.variables.items()
+        if is_vertical(name, variable, dim)
     }
+
+
+def depths_of(ds: xr.Dataset, name: str, dim: str, levels: Mapping[str, xr.Variable] | None = None) -> Floats:
+    """The depth of each of a variable's columns, in the order of `as_columns`. NaN where nothing says it.
+
+    `levels` saves finding them anew for each variable.
+    """
+    variable, levels = ds.variables[name], read_levels(ds, dim) if levels is None else levels
+    across = {other: size for other, size in variable.sizes.items() if other != dim}
+    levels = {key: level for key, level in levels.items() if key != name and set(level.dims) <= set(across)}
+    is_in_air = _is_called(_IN_AIR, name, variable)
     # A level along one of the variable's own axes is surely its own. One for the whole file yields to its own word.
-    along_its_axes = [level for level in levels.values() if level.ndim]
-    if along_its_axes:
+    if along_its_axes := [level for level in levels.values() if level.ndim]:
         most_distinct = max(along_its_axes, key=lambda level: np.unique(level.values).size)
-        return most_distinct.set_dims(across).values.ravel()
-    depth = _stated_depth(name, variable)
-    if depth is None:
-        # Of several, DEP03 is the depth of SPD03.
+        depths = most_distinct.set_dims(across).values.ravel()
+    elif (stated := _stated_depth(name, variable)) is not None:
+        depths = np.full(math.prod(across.values()), stated)
+    else:
+        # Of several, DEP03 is the depth of SPD03. An altitude is the site's, and a wave buoy's depth is the sea's.
         own = [level for key, level in levels.items() if len(levels) == 1 or _number(key) == _number(name) != ""]
-        depth = float(own[0].values) if len(own) == 1 and not _is_in_air(name, variable) else np.nan
-    return np.full(int(np.prod(list(across.values()))), depth)
+        is_its_own = len(own) == 1 and own[0].values >= 0 and not is_in_air and not _is_called("wave", name, variable)
+        depths = np.full(math.prod(across.values()), own[0].values if is_its_own else np.nan)
+    return 0.0 - np.abs(depths) if is_in_air else depths
 
 
 def is_vertical(name: Hashable, variable: xr.Variable, time: str) -> bool:
@@ -73,8 +84,7 @@ def _stated_depth(name: str, variable: xr.Variable) -> float | None:
     for title in (name, text(variable, "long_name")):
         lengths = re.findall(rf"(?<![\d.]){_LENGTH}(?![a-z/\d]|[ _]s)", title.lower())
         if len(lengths) == 1:
-            metres = _in_metres(abs(float(lengths[0][0])), lengths[0][1])
-            return 0.0 - metres if _is_in_air(name, variable) else metres
+            return _in_metres(abs(float(lengths[0][0])), lengths[0][1])
     return None
 
 
@@ -82,9 +92,9 @@ def _number(name: str) -> str:
     return name[len(name.rstrip("0123456789")) :]
 
 
-def _is_in_air(name: str, variable: xr.Variable) -> bool:
+def _is_called(phrases: str, name: str, variable: xr.Variable) -> bool:
     titles = (name, standard_name(name, variable), text(variable, "long_name"))
-    return any(says(_IN_AIR, title) for title in titles)
+    return any(says(phrases, title) for title in titles)
 
 
 def _in_metres(length: Any, units: str) -> Any:

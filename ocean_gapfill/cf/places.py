@@ -43,6 +43,8 @@ def labelled_columns(ds: xr.Dataset, name: str, dim: str, sampled: Mask) -> list
 def column_stations(ds: xr.Dataset, name: str, dim: str) -> list[str]:
     """The place of each of a variable's columns, without its level. The levels of one profile share it."""
     across = _across(ds, name, dim)
+    if not across:
+        return [""]
     vertical = {other for key, each in ds.variables.items() if is_vertical(key, each, dim) for other in each.dims}
     return _place_names(ds, across, [other for other in across if other not in vertical or _stations(ds, other)])
 
@@ -68,7 +70,7 @@ def site_coordinate(ds: xr.Dataset, axis: str) -> float | None:
     """The record's "latitude" or "longitude", if it says one and its stations lie close together."""
     pattern = rf"(gps_|nominal_)?({axis[:3]}|{axis})"
     stated = [
-        variable.values
+        -variable.values if text(variable, "units") == "degrees_west" else variable.values
         for name, variable in ds.variables.items()
         if variable.dtype.kind in "fiu" and "flag" not in text(variable, "standard_name")
         if standard_name(name, variable) == axis or re.fullmatch(pattern, str(name).lower())

@@ -12,6 +12,7 @@ class Column(NamedTuple):
     missing: tuple[float, ...] = ()  # by column, since 99 degrees and 999 hPa are real readings
     flag_meanings: Mapping[Any, str] = {}  # if the column is a flag
     judges: str = ""  # the pattern of the names that the flag judges, where its own name does not say
+    is_certain: bool = False  # it holds also in a table that has only the provider's headings, and may be edited
 
 
 class Provider(NamedTuple):
@@ -85,7 +86,7 @@ _COOPS = {
     "F": _switch("flat_tolerance_exceeded"),
     "R": _switch("rate_of_change_exceeded"),
     "[LTXN]": _switch("expected_limit_exceeded"),
-    "O|O_or_I.*": Column("status_flag"),  # a count of outlying samples, or else the same as I
+    "O|O_or_I.*": Column("status_flag", is_certain=True),  # a count of outlying samples, or else the same as I
     "Quality": Column(flag_meanings={"p": "preliminary", "v": "verified"}, judges=".*"),
 }
 _CELSIUS, _METRES_A_SECOND = "degree_Celsius", "m s-1"
@@ -140,7 +141,7 @@ PROVIDERS = (
         "MEDS",
         "",
         ("Q_FLAG", "VCAR|VWH.?"),
-        {"Q_FLAG": Column(flag_meanings=_IGOSS | {7: "off_position"}, judges="V.*")},
+        {"Q_FLAG": Column(flag_meanings=_IGOSS | {7: "off_position"}, judges="V.*"), "LONGITUDE": Column("longitude", "degrees_west", is_certain=True)},
     ),
     Provider("CDIP", "", (".+FlagPrimary",), {".+FlagPrimary": Column(flag_meanings=_QARTOD)}),
     Provider("ECCC", "", ("(Dew_Point_Temp|Max_Temp|Stn_Press)_Flag",), {".+_Flag": Column(flag_meanings=_ECCC)}),
@@ -158,8 +159,8 @@ PROVIDERS = (
     Provider("OceanSITES", r"oceansites|copernicus|myocean|cmems|\bargo\b", flag_meanings=_OCEANSITES),
     Provider("IGOSS", r"\bigoss\b", flag_meanings=_IGOSS | {2: "inconsistent"}),
 )
-# Units that a provider's header gets wrong: NDBC's visibility has always been in nautical miles.
-MISSTATED_UNITS = {"nautical_mile": "mi"}
+# What stands in place of the true units: NDBC's old headers say "mi", and a bare longitude is taken to be east.
+MISSTATED_UNITS = {"nautical_mile": "mi", "degrees_west": "degrees_east"}
 # The file's attributes that say whose it is.
 IDENTITY_ATTRIBUTES = ("conventions", "naming_authority", "data_source", "data_type", "institution", "project", "source")
 STATION_ATTRIBUTES = ("platform_code", "station", "station_id", "site_code", "wmo_platform_code")

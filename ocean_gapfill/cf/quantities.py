@@ -11,7 +11,7 @@ from ocean_gapfill.cf import evidence
 from ocean_gapfill.cf.providers import UNCERTAINTY_ATTRIBUTES
 from ocean_gapfill.cf.roles import BY_THE_SETTINGS, standard_name, text
 from ocean_gapfill.cf.settings import Settings, setting_for
-from ocean_gapfill.cf.units import conversion, convert, family, same_units
+from ocean_gapfill.cf.units import conversion, convert, family, is_understood, same_units
 from ocean_gapfill.cf.vocabulary import ANGLE, ANY, KIND_OF_UNITS, KINDS, SHARE, STATISTICS, UNKNOWN, Kind, says
 from ocean_gapfill.core.panel import Floats, Quantity, Series
 
@@ -38,7 +38,7 @@ def read_meaning(name: str, variable: xr.Variable, columns: list[Floats]) -> Mea
     if _contradicts(observed, *_readable(kind, *_bounds(kind, units, observed), observed)):
         kind, basis = UNKNOWN, "its values contradict its name"
 
-    may_be_angle = family(units) in ("", *ANGLE) and (kind is UNKNOWN or kind.families == ANGLE)
+    may_be_angle = _known_family(units) in ("", *ANGLE) and (kind is UNKNOWN or kind.families == ANGLE)
     wraps_at = evidence.full_circle(columns) if may_be_angle else None
     full_circle = _stated_circle(name, units) or wraps_at or 360.0
     series = Series(name, name, units=units, sensor_error=_sensor_error(variable))
@@ -113,7 +113,7 @@ def numbers_in(attribute: object) -> list[float]:
 
 def _recognise(name: str, variable: xr.Variable) -> tuple[Kind, str]:
     """The first of the variable's names that says a quantity which its units admit."""
-    units, standard = family(text(variable, "units")), standard_name(name, variable)
+    units, standard = _known_family(text(variable, "units")), standard_name(name, variable)
     names = {
         "standard name": standard,
         "name": name,
@@ -125,14 +125,16 @@ def _recognise(name: str, variable: xr.Variable) -> tuple[Kind, str]:
             if says(kind.phrases, each):
                 return kind, f"a statistic, by its {source}"
     for source, each in names.items():
-        # Units in a spelling that we do not know contradict no standard name.
-        known_units = "" if units == "other" and each == standard else units
         for kind in (*STATISTICS, *KINDS):
-            if _admits(kind, known_units) and says(kind.phrases, each):
+            if _admits(kind, units) and says(kind.phrases, each):
                 return kind, f"by its {source}"
     if units in KIND_OF_UNITS:
         return KIND_OF_UNITS[units], "by its units"
     return UNKNOWN, "its names and units say nothing that we know"
+
+
+def _known_family(units: str) -> str:
+    return family(units) if is_understood(units) else ""
 
 
 def _admits(kind: Kind, units: str) -> bool:
@@ -141,9 +143,10 @@ def _admits(kind: Kind, units: str) -> bool:
 
 def _stated_circle(name: str, units: str) -> float | None:
     """By the units, which a heading such as `Wind Dir (10s deg)` may have left in the name."""
-    in_name = re.search(r"\((.+)\)", name)
-    to_degrees = conversion(units or (in_name[1] if in_name else ""), "degree")
-    return 360 / to_degrees[0] if to_degrees else None
+    for stated in (units, *re.findall(r"\((.+?)\)", name)):
+        if to_degrees := conversion(stated, "degree"):
+            return 2 * np.pi if family(stated) == "radian" else 360 / to_degrees[0]
+    return None
 
 
 def _is_running_total(name: str, variable: xr.Variable, kind: Kind, columns: list[Floats]) -> bool:

@@ -201,7 +201,7 @@ def _by_description(name: str, variables: Mapping[Hashable, xr.Variable]) -> tup
                 return row.role, "by its name"
             if evidence.are_whole(_sample(variable)):
                 return row.role, "by its name and its whole numbers"
-    return (Role.COUNTER, "by its name") if name.strip() == "#" else None
+    return (Role.COUNTER, "by its name") if name.strip("_ ") == "#" else None
 
 
 def _by_values(name: str, variable: xr.Variable, dim: str) -> tuple[Role, str] | None:

@@ -8,7 +8,7 @@ import xarray as xr
 from ocean_gapfill.cf.axes import time_axes
 from ocean_gapfill.cf.companions import with_full_circle
 from ocean_gapfill.cf.decoding import decode
-from ocean_gapfill.cf.depths import depths_of
+from ocean_gapfill.cf.depths import depths_of, read_levels
 from ocean_gapfill.cf.layouts import orthogonal
 from ocean_gapfill.cf.places import as_columns, labelled_columns
 from ocean_gapfill.cf.quality import given_values, set_aside
@@ -27,6 +27,7 @@ def each_series(
     settings = settings or Settings()
     ds = in_order(orthogonal(decode(data, settings)), settings)
     axes = time_axes(ds)
+    levels = {dim: read_levels(ds, dim) for dim in axes}
     for name, dim in measurements(ds, axes, settings).items():
         variable, original = ds.variables[name], set_aside(ds, name)
         sampled = ~np.isnan(np.fmax(given_values(ds, name), np.nan if original is None else original))
@@ -37,7 +38,7 @@ def each_series(
         group = group.rename_dims({dim: "time"}) if dim != "time" else group
         group = group.assign_coords(time=("time", stamps.values, stamps.attrs))
         group = with_full_circle(group, name)
-        depths = depths_of(ds, name, dim)
+        depths = depths_of(ds, name, dim, levels[dim])
         for column, label, place in labelled_columns(ds, name, dim, as_columns(sampled, variable, dim)):
             one = group.isel(dict(zip(across, np.unravel_index(column, tuple(across.values())), strict=True)))
             if f"{name}_fill_flag" in one and one[f"{name}_fill_flag"].dtype.kind == "f":

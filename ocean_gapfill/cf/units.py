@@ -94,6 +94,11 @@ def family(units: str) -> str:
     return "other"
 
 
+def is_understood(units: str) -> bool:
+    """False for text that is no unit to us, and so says nothing for or against a quantity."""
+    return _whole_spelling(units) is not None or _parsed(units) is not None
+
+
 def conversion(source: str, target: str) -> tuple[float, float] | None:
     """The scale and offset that turn values in one unit into the other, or None if that cannot be done safely.
 

@@ -16,8 +16,8 @@ from ocean_gapfill.core.panel import Quantity as Q
 # What is written out, and the words that stand for it.
 _ABBREVIATIONS = {
     "temperature": "temp tmp",
-    "air temperature": "atmp dryt tair airt",
-    "water temperature": "sst wtmp otmp stmp sstp",
+    "air temperature": "atmp atemp dryt tair airt",
+    "water temperature": "sst wtemp wtmp otmp stmp sstp",
     "dew point": "dewp dewt dewpt",
     "water": "sea ocean",
     "current": "cur curr",
@@ -44,7 +44,7 @@ _ABBREVIATIONS = {
     "wave period": "tp tz apd dpd wpd swp wwp vtpk vtza",
     "wave direction": "mwd vmdr vped",
     "pressure": "pres press",
-    "air pressure": "slp mslp baro atms bpr",
+    "air pressure": "slp mslp baro atms bp bpr",
     "air": "barometric atmospheric",
     "humidity": "rh relh rhum hum",
     "salinity": "sal psal sss",
@@ -138,7 +138,7 @@ BOOKKEEPING_NAMES = (
     ),
     RoleName(Role.COUNTER, "counter, number, bnds, bounds", None, whole_numbers=True),
     RoleName(Role.CODE, "instrument, sensor, wmo, crs", "type index"),
-    RoleName(Role.CODE, "id, code, serial, status, mode, type, checksum, version, source index", None, True),
+    RoleName(Role.CODE, "id, code, serial, status, mode, type, checksum, version, historical, provisional, source index", None, True),
 )
 # After another variable's name, as in `sst_count`.
 COMPANION_SUFFIXES = (
@@ -254,12 +254,14 @@ def terms(name: Hashable) -> frozenset[str]:
     return frozenset(term for word in own[:end] for part in _parts(word) for term in _WRITTEN_OUT.get(part, [part]))
 
 
+@lru_cache(maxsize=65536)
 def says(phrases: str, name: Hashable) -> bool:
     """Whether the name has all the words of one of the phrases."""
     own = terms(name)
     return any(own == wanted if whole else wanted <= own for wanted, whole in _phrases(phrases))
 
 
+@lru_cache(maxsize=16384)
 def is_called(row: RoleName, name: Hashable) -> bool:
     """Whether the name says the role, and nothing else that the row does not allow."""
     if row.others is None:

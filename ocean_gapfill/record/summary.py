@@ -14,7 +14,6 @@ import xarray as xr
 
 from ocean_gapfill.cf import evidence
 from ocean_gapfill.cf.axes import time_axes
-from ocean_gapfill.cf.clock import DAY, Clock
 from ocean_gapfill.cf.fill_flags import ESTIMATED, OBSERVED, FillFlag
 from ocean_gapfill.cf.inputs import from_pandas
 from ocean_gapfill.cf.layouts import orthogonal
@@ -22,13 +21,13 @@ from ocean_gapfill.cf.places import as_columns, labelled_columns
 from ocean_gapfill.cf.quality import blanked_codes, flags_by_variable, set_aside, spread_like, unapplied_flags
 from ocean_gapfill.cf.roles import assign_roles, attached_variables
 from ocean_gapfill.cf.rows import is_blank
-from ocean_gapfill.cf.settings import Period, Settings
+from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.tally import dropped, reading_notes
 from ocean_gapfill.cf.vocabulary import Role
 from ocean_gapfill.core.wording import count_of
 from ocean_gapfill.record.findings import findings_of
-from ocean_gapfill.record.policy import LONG_DAYS
 from ocean_gapfill.record.provenance import PREFIX
+from ocean_gapfill.record.reasons import why_left
 
 COUNTS = ("observed", "outliers", "rejected", "filled", "left")
 NOTE = f"{PREFIX}note"  # the attribute of a filled variable that holds remarks on it, one on each line
@@ -204,8 +203,7 @@ def _count(
         }
         totals.update({key: int(count) for key, count in counts.items()})
 
-        periods = [period for period in settings.leave_periods if period.applies_to(label, name)]
-        reasons = _why_left(flag, stamps[own], ds.attrs, periods)
+        reasons = why_left(label, name, flag, stamps[own], ds.attrs)
         happened = {f"left empty {why}": count for why, count in reasons.items()}
         happened["set by you (flag 6)"] = (flag == FillFlag.MANUAL).sum()
         happened["doubted, and kept (see the command check)"] = doubted[label]
@@ -231,26 +229,3 @@ def _passed_over(ds: xr.Dataset, name: str, role: Role, dim: str) -> Iterator[Re
     first = np.take_along_axis(values, held.argmax(axis=0)[None], axis=0)
     if (held & (values != first)).any():
         yield Remark(name, f"carried along {_CARRIED_AS[role]}", Counter({"": int(held.sum())}))
-
-
-def _why_left(flags: np.ndarray, stamps: np.ndarray, attrs: dict, periods: list[Period]) -> dict[str, int]:
-    left, observed = flags == FillFlag.MISSING, np.flatnonzero(np.isin(flags, OBSERVED))
-    if not observed.size:
-        return {"as the series was never observed": left.sum()}
-    clock = Clock.of(stamps)
-    asked = left & np.any([period.covers(clock.numbers(stamps), clock) for period in periods], axis=0)
-    rows = np.flatnonzero(left & ~asked)
-    after = np.searchsorted(observed, rows)
-    spans = np.diff(clock.numbers(stamps[np.r_[0, observed, -1]]))[after]
-    barred = ((after == 0) | (after == len(observed))) & (attrs.get(f"{PREFIX}extrapolate") != "true")
-    if max_gap := attrs.get(f"{PREFIX}max_gap"):
-        long, reason = spans > clock.duration(max_gap, "max_gap"), f"in gaps longer than {max_gap} (--max-gap)"
-    else:
-        long = (spans > LONG_DAYS * DAY) & clock.in_seconds
-        reason = f"in gaps of over {LONG_DAYS} days, known little better than the usual cycle (--max-gap)"
-    return {
-        "as you asked (setting leave_periods)": asked.sum(),
-        reason: (long & ~barred).sum(),
-        "before the first or after the last observation (--extrapolate)": barred.sum(),
-        "with nothing to estimate them from": (~long & ~barred).sum(),
-    }

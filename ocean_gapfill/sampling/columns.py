@@ -52,7 +52,14 @@ class Column:
 
 
 def read_columns(
-    ds: xr.Dataset, name: str, dim: str, flags: list[Flag], times: Floats, clock: Clock, settings: Settings
+    ds: xr.Dataset,
+    name: str,
+    dim: str,
+    flags: list[Flag],
+    times: Floats,
+    clock: Clock,
+    levels: dict[str, xr.Variable],
+    settings: Settings,
 ) -> list[Column]:
     variable = ds.variables[name]
     values, states = (as_columns(each, variable, dim) for each in (variable.values, judge(ds, name, flags, settings)))
@@ -67,7 +74,7 @@ def read_columns(
 
     good = [values[states[:, index] == State.GOOD, index] for index, _, _ in places]
     observed, shared = np.concatenate([[], *good]), read_meaning(name, variable, good)
-    depths, stations = depths_of(ds, name, dim), column_stations(ds, name, dim)
+    depths, stations = depths_of(ds, name, dim, levels), column_stations(ds, name, dim)
     signed = _is_signed(observed, shared.full_circle / 2)
     columns = []
     for index, label, place in places:

@@ -1,16 +1,51 @@
-"""The rate at which something was sampled, and where that rate changes, from its time stamps alone."""
+"""The rate at which something was sampled, and where that rate changes, from its time stamps alone.
+
+The intervals between stamps are judged in blocks. Each block proposes a step; neighbouring blocks that agree make an
+era; and between two eras, the change is put where most intervals fit the step on their own side of it.
+
+The hard part is to tell a slower rate from lost values. A slower rate repeats one longer interval, while losses
+leave all the multiples of the short one.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from ocean_gapfill.cf.clock import DAY, Clock
-from ocean_gapfill.core.panel import Floats, Mask
+from ocean_gapfill.core.panel import Floats, Integers, Mask
 
 BLOCK = 32  # intervals judged together; two blocks in a row make a change of rate
 EDGE = 12  # even intervals that make one at either end, where a record may have been cut
-LAPSE = 500  # a series that slows down for fewer samples, while the rows do not, has lost values
-SLACK = 1.45  # intervals within this factor are the same one, jittered
+FEWEST_INTERVALS = 6  # fewer show no rate
+FEW_BLOCKS = 5  # in so short a record, one block may be all there is of a rate
+
+# The factors within which two lengths of time count as the same.
+SAME_INTERVAL = 1.45  # one interval, however jittered; it stays below 1.5, halfway to a lost value
+SAME_RATE = 1.2  # steps that users would not call different; 10 and 12 minutes just differ
+SAME_ERA = 1.18  # the steps of successive blocks, which must still part 10 minutes from 12
+SAME_STEP = 1.08  # averages over many intervals, in which jitter has cancelled
+
+# A block has a step if that interval is common in it, and nearly all the others are its multiples.
+COMMON_SHARE, COMMON_SHARE_OF_SHORT_BLOCK = 0.4, 0.6
+MULTIPLES_SHARE = 0.85
+NEARLY_ALL = 0.95
+NEAR_MULTIPLE = 0.25  # of a step
+MOST_COUNTED_STEPS = 8  # over a longer interval, a rough step has drifted too far to tell whether it is a multiple
+
+# A series that slows down by little and for little, while the rows do not, has lost values.
+LAPSE_SAMPLES = 500
+LAPSE_SHARE = 1 / 3  # of the record's span
+LAPSE_SLOWING = 4.5  # every fourth value, with room for jitter
+
+# Bursts: several stamps close together, again and again.
+PAUSE = 2.5  # of the shortest intervals; a longer one ends a burst
+SAME_PERIOD = 1.25
+LONGEST_PERIOD = SAME_PERIOD * DAY  # readings that recur less often are campaigns, with real gaps between them
+BURST_SHARE = 1 / 10  # of its period
+PAIR_SHARE, LONGEST_PAIR = 1 / 4, 1800.0  # one reading that is reported twice within half an hour
+FEWEST_BURSTS = 3
+
+MONTH_SPREAD = 2.6 * DAY  # February is this much shorter than the mean month
 
 
 class Eras(NamedTuple):
@@ -28,49 +63,45 @@ class Eras(NamedTuple):
 
     def without_lapses(self, times: Floats) -> "Eras":
         """A passing stretch of every other value is one of gaps, and takes the step of a faster neighbour."""
-        counts = np.bincount(np.searchsorted(self.changes, times), minlength=len(self.steps))
-        beside = np.minimum(np.r_[np.inf, self.steps[:-1]], np.r_[self.steps[1:], np.inf])
-        passing = (counts < LAPSE) & (counts * self.steps < np.ptp(times) / 3) & (self.steps < 4.5 * beside)
-        return Eras(np.where(passing, np.minimum(self.steps, beside), self.steps), self.changes)
+        samples = np.bincount(np.searchsorted(self.changes, times), minlength=len(self.steps))
+        before, after = np.r_[np.inf, self.steps[:-1]], np.r_[self.steps[1:], np.inf]
+        neighbour = np.minimum(before, after)
+        is_brief = (samples < LAPSE_SAMPLES) & (samples * self.steps < LAPSE_SHARE * np.ptp(times))
+        is_lapse = is_brief & (self.steps < LAPSE_SLOWING * neighbour)
+        return Eras(np.where(is_lapse, np.minimum(self.steps, neighbour), self.steps), self.changes)
 
     def no_faster_than(self, other: "Eras") -> "Eras":
         changes = np.union1d(self.changes, other.changes)
-        own, limit = (eras.step_at(np.append(changes, np.inf)) for eras in (self, other))
-        steps = np.where(limit > 1.2 * own, limit, own)
+        ends = np.append(changes, np.inf)
+        own, limit = self.step_at(ends), other.step_at(ends)
+        steps = np.where(limit > SAME_RATE * own, limit, own)
         differs = np.diff(steps) != 0
         return Eras(steps[np.append(differs, True)], changes[differs])
 
 
 def find_eras(times: Floats, clock: Clock) -> Eras | None:
     """None where the stamps are too few or too irregular to show a rate."""
-    times = _without_bursts(times) if clock.in_seconds and len(times) > 8 else times
+    if clock.in_seconds:
+        times = _without_bursts(times)
     intervals = np.diff(times)
-    if len(intervals) < 6:
+    if len(intervals) < FEWEST_INTERVALS:
         return None
     size = min(BLOCK, len(intervals))
-    starts = np.append(np.arange(0, len(intervals) - size, size), len(intervals) - size)
-    blocks = intervals[starts[:, None] + np.arange(size)]
-    guesses = _block_steps(blocks)
-    firm = np.isfinite(guesses)
-    if len(starts) > 5:
-        repeated = _alike(guesses[1:], guesses[:-1], 1.08)  # not a block that straddles a change
-        firm = np.append(repeated, False) | np.append(False, repeated)
-    starts, guesses = starts[firm], guesses[firm]
-    if len(intervals) > 2 * EDGE:
-        head, tail = _even_step(intervals[:EDGE]), _even_step(intervals[-EDGE:])
-        starts, guesses = np.r_[0, starts, len(intervals) - EDGE], np.r_[head, guesses, tail]
-        starts, guesses = starts[np.isfinite(guesses)], guesses[np.isfinite(guesses)]
-    if not guesses.size:
+    starts, proposed = _proposed_steps(intervals, size)
+    if not proposed.size:
         return None
-    turns = np.flatnonzero(~_alike(guesses[1:], guesses[:-1], 1.18))
-    rough = np.array([np.median(part) for part in np.split(guesses, turns + 1)])
-    cuts = [
-        starts[turn] + _change_point(intervals[starts[turn] : starts[turn + 1] + size], *rough[era : era + 2])
-        for era, turn in enumerate(turns)
-    ]
-    cuts = np.maximum.accumulate(np.array(cuts, int)).tolist()
-    steps = [_exact_step(part, step, clock) for part, step in zip(np.split(intervals, cuts), rough, strict=True)]
-    return Eras(np.array(steps), times[cuts])
+
+    last_blocks = np.flatnonzero(~_alike(proposed[1:], proposed[:-1], SAME_ERA))  # of each era but the final one
+    rough_steps = np.array([np.median(era) for era in np.split(proposed, last_blocks + 1)])
+    cuts = []
+    for era, block in enumerate(last_blocks):
+        around = intervals[starts[block] : starts[block + 1] + size]
+        cuts.append(starts[block] + _change_point(around, rough_steps[era], rough_steps[era + 1]))
+    ordered = np.maximum.accumulate(np.array(cuts, int))
+
+    by_era = np.split(intervals, ordered)
+    steps = [_exact_step(own, rough, clock) for own, rough in zip(by_era, rough_steps, strict=True)]
+    return Eras(np.array(steps), times[ordered])
 
 
 def usual_step(times: Floats, clock: Clock) -> float:
@@ -78,86 +109,127 @@ def usual_step(times: Floats, clock: Clock) -> float:
     if len(times) < 2:
         return clock.day
     intervals = np.diff(times)
-    shortest, median = np.quantile(intervals, [0.05, 0.5], method="lower")
+    shortest, median = np.quantile(intervals, [1 - NEARLY_ALL, 0.5], method="lower")
     shortest = intervals[_alike(intervals, shortest)].mean()
-    return _exact_step(intervals, shortest if _on_lattice(intervals / shortest).mean() > 0.95 else median, clock)
+    divides_all = _is_multiple(intervals / shortest).mean() > NEARLY_ALL
+    return _exact_step(intervals, shortest if divides_all else median, clock)
 
 
 def lattice(times: Floats, tolerance: float, clock: Clock) -> Eras | None:
     """A rate too lossy for `find_eras`, which shows only in that all intervals are multiples of the shortest."""
-    if len(times) < 12:
+    if len(times) < EDGE:
         return None
     step = usual_step(times, clock)
-    misses = np.abs((np.diff(times) + step / 2) % step - step / 2)
-    return Eras.single(step) if (misses < tolerance).mean() > 0.95 else None
+    from_multiple = np.abs((np.diff(times) + step / 2) % step - step / 2)
+    return Eras.single(step) if (from_multiple < tolerance).mean() > NEARLY_ALL else None
 
 
 def round_off(value: float, tolerance: float, clock: Clock) -> float:
     """The roundest time within the tolerance."""
-    units = (DAY, 3600, 600, 60, 1, 1e-3) if clock.in_seconds else (1,)
-    return next((round(value / u) * u for u in units if abs(round(value / u) * u - value) <= tolerance), value)
+    for unit in (DAY, 3600, 600, 60, 1, 1e-3) if clock.in_seconds else (1,):
+        rounded = round(value / unit) * unit
+        if abs(rounded - value) <= tolerance:
+            return rounded
+    return value
 
 
-def _alike(a: Floats, b: Floats | float, factor: float = SLACK) -> Mask:
+def _alike(a: Floats, b: Floats | float, factor: float = SAME_INTERVAL) -> Mask:
     return (a < b * factor) & (b < a * factor)
 
 
-def _on_lattice(steps: Floats) -> Mask:
-    """Whether each interval, in steps, is a whole number. A rough step cannot tell that of a long one."""
-    return (steps > 8) | ((steps > 0.5) & (np.abs(steps - np.round(steps)) < 0.25))
+def _is_multiple(steps: Floats) -> Mask:
+    """Whether each interval, in steps, is a whole number."""
+    is_whole = (steps > 0.5) & (np.abs(steps - np.round(steps)) < NEAR_MULTIPLE)
+    return is_whole | (steps > MOST_COUNTED_STEPS)
+
+
+def _proposed_steps(intervals: Floats, size: int) -> tuple[Integers, Floats]:
+    """The first interval and the step of each block that has one."""
+    last_start = len(intervals) - size
+    starts = np.append(np.arange(0, last_start, size), last_start)
+    steps = _block_steps(intervals[starts[:, None] + np.arange(size)])
+    if len(starts) > FEW_BLOCKS:
+        # A block that straddles a change has a step of its own, which neither neighbour confirms.
+        agrees = _alike(steps[1:], steps[:-1], SAME_STEP)
+        confirmed = np.append(agrees, False) | np.append(False, agrees)
+        starts, steps = starts[confirmed], steps[confirmed]
+    if len(intervals) > 2 * EDGE:
+        starts = np.r_[0, starts, len(intervals) - EDGE]
+        steps = np.r_[_even_step(intervals[:EDGE]), steps, _even_step(intervals[-EDGE:])]
+    has_step = np.isfinite(steps)
+    return starts[has_step], steps[has_step]
 
 
 def _block_steps(blocks: Floats) -> Floats:
-    """Each block's step, or NaN. Values lost at random leave odd multiples of it, which a slower rate does not."""
-    quartile = np.sort(blocks, axis=1)[:, [blocks.shape[1] // 4]]
-    near = _alike(blocks, quartile)
-    steps = (blocks * near).sum(axis=1) / near.sum(axis=1)
-    common = near.mean(axis=1) >= (0.4 if blocks.shape[1] == BLOCK else 0.6)
-    return np.where(common & (_on_lattice(blocks / steps[:, None]).mean(axis=1) >= 0.85), steps, np.nan)
+    """Each block's step, or NaN. Losses only lengthen intervals, so the step is sought among the short ones."""
+    size = blocks.shape[1]
+    lower_quartile = np.sort(blocks, axis=1)[:, [size // 4]]
+    is_single = _alike(blocks, lower_quartile)
+    steps = (blocks * is_single).sum(axis=1) / is_single.sum(axis=1)
+    is_common = is_single.mean(axis=1) >= (COMMON_SHARE if size == BLOCK else COMMON_SHARE_OF_SHORT_BLOCK)
+    divides_most = _is_multiple(blocks / steps[:, None]).mean(axis=1) >= MULTIPLES_SHARE
+    return np.where(is_common & divides_most, steps, np.nan)
 
 
 def _even_step(intervals: Floats) -> float:
     step = float(np.median(intervals))
-    return step if _alike(intervals, step, 1.08).all() else np.nan
+    return step if _alike(intervals, step, SAME_STEP).all() else np.nan
 
 
 def _without_bursts(times: Floats) -> Floats:
     """Keep the first stamp of each brief, recurring burst: waves reported at :40 and again at :50 are hourly."""
     intervals = np.diff(times)
-    short = np.partition(intervals, len(intervals) // 10)[len(intervals) // 10]
-    is_head = np.append(True, intervals > 2.5 * short)
-    heads = np.flatnonzero(is_head)
-    if len(heads) < 6:
+    if len(intervals) < FEWEST_INTERVALS + 2:
         return times
-    periods = np.diff(times[heads])
-    recurs = _alike(periods[1:], periods[:-1], 1.25)
-    durations = times[np.append(heads[1:], 0) - 1] - times[heads]
-    is_pair = (np.diff(heads) <= 2) & (durations[:-1] < DAY / 48)
-    brief = (durations[:-1] <= periods / np.where(is_pair, 4, 10)) & (periods < 1.25 * DAY)
-    is_burst = brief & (np.append(recurs, False) | np.append(False, recurs))
-    if (is_burst & (durations[:-1] > 0)).sum() < 3 or durations.max() > 2 * np.median(periods[is_burst]):
+    decile = len(intervals) // 10
+    is_first = np.append(True, intervals > PAUSE * np.partition(intervals, decile)[decile])
+    firsts = np.flatnonzero(is_first)  # of each group of stamps without a pause
+    if len(firsts) < FEWEST_INTERVALS:
+        return times
+
+    durations = times[np.append(firsts[1:], 0) - 1] - times[firsts]
+    periods, followed = np.diff(times[firsts]), durations[:-1]  # the last group has no period
+    is_pair = (np.diff(firsts) <= 2) & (followed < LONGEST_PAIR)
+    is_brief = followed <= periods * np.where(is_pair, PAIR_SHARE, BURST_SHARE)
+    repeats = _alike(periods[1:], periods[:-1], SAME_PERIOD)
+    recurs = (np.append(repeats, False) | np.append(False, repeats)) & (periods < LONGEST_PERIOD)
+    is_burst = is_brief & recurs
+    if (is_burst & (followed > 0)).sum() < FEWEST_BURSTS:
+        return times
+    if durations.max() > 2 * np.median(periods[is_burst]):
         return times  # an instrument that also runs without pause has outages, not bursts
-    is_whole = durations > 1.5 * durations[:-1][is_burst].max()  # a burst beside an outage is one all the same
-    return times[is_head | is_whole[np.cumsum(is_head) - 1]]
+
+    # Bursts are known by their length from here on, since one beside an outage has no period.
+    is_continuous = durations > 1.5 * followed[is_burst].max()
+    group = np.cumsum(is_first) - 1
+    return times[is_first | is_continuous[group]]
 
 
 def _change_point(intervals: Floats, before: float, after: float) -> int:
     """How many intervals precede the change. An outage goes to the slower side, so that fewer rows are invented."""
-    votes = np.append(0, np.cumsum(_alike(intervals, before, 1.2) * 1 - _alike(intervals, after, 1.2)))
-    best = np.flatnonzero(votes == votes.max())
+    votes = _alike(intervals, before, SAME_RATE).astype(int) - _alike(intervals, after, SAME_RATE)
+    scores = np.append(0, np.cumsum(votes))
+    best = np.flatnonzero(scores == scores.max())
     return int(best[0] if before < after else best[-1])
 
 
 def _exact_step(intervals: Floats, rough: float, clock: Clock) -> float:
+    """The step that the logger was set to: a number of months, or the roundest time that the intervals admit."""
     single = intervals[_alike(intervals, rough)]
     if not single.size:
         return rough
-    mean, month = float(single.mean()), clock.year * DAY / 12
+    mean = float(single.mean())
+
+    month = clock.year * DAY / 12
     months = round(mean / month)
-    uneven = np.ptp(single) > DAY / 3 or len(single) < 3 or months % 12 == 0
-    if clock.dated and months and abs(mean - months * month) < 2.6 * DAY and uneven:
+    # Months differ in length, which steps of 30 days do not. Years, and a couple of intervals, need not show it.
+    may_be_months = np.ptp(single) > DAY / 3 or len(single) < 3 or months % 12 == 0
+    if clock.dated and months and may_be_months and abs(mean - months * month) < MONTH_SPREAD:
         return months * month
-    exact = single[np.abs(single - np.median(single)) < 1e-4 * mean]
-    if len(exact) >= 0.8 * len(single):
-        return round_off(float(exact.mean()), 1e-5 * mean, clock)
-    return round_off(mean, min(3 * single.std() / np.sqrt(len(single)) + 1e-3 * mean, mean / 10), clock)
+
+    # Where most intervals are equal but for rounding, they are the step, however odd it is.
+    equal = single[np.abs(single - np.median(single)) < 1e-4 * mean]
+    if len(equal) >= 0.8 * len(single):
+        return round_off(float(equal.mean()), 1e-5 * mean, clock)
+    standard_error, clock_drift = single.std() / np.sqrt(len(single)), 1e-3 * mean
+    return round_off(mean, min(3 * standard_error + clock_drift, mean / 10), clock)

@@ -6,14 +6,20 @@ import numpy as np
 import xarray as xr
 
 from ocean_gapfill.cf.clock import Clock
+from ocean_gapfill.cf.depths import read_levels
 from ocean_gapfill.cf.limits import check_strays
 from ocean_gapfill.cf.quality import Flag
 from ocean_gapfill.cf.roles import standard_name
 from ocean_gapfill.cf.settings import Settings, setting_for
 from ocean_gapfill.core.panel import Floats, Mask, Quantity
 from ocean_gapfill.sampling.columns import Column, read_columns
-from ocean_gapfill.sampling.rates import BLOCK, Eras, find_eras, lattice, usual_step
-from ocean_gapfill.sampling.schedule import Schedule, every_row, plan
+from ocean_gapfill.sampling.rates import BLOCK, SAME_RATE, Eras, find_eras, lattice, usual_step
+from ocean_gapfill.sampling.schedule import Schedule, every_row, nearest, plan, union
+
+# A series has a schedule of its own if more than this share of its values, or of the rows, are off the rows' schedule.
+OFF_SCHEDULE_SHARE = 0.1
+LATTICE_TOLERANCE = 0.3  # of the rows' step: a sparse series' stamps lie on rows, and jitter as they do
+SEA_STATE_SECONDS = 1200  # it takes some twenty minutes to measure waves
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,10 @@ def read_timeline(
 ) -> Timeline:
     clock = Clock.of(stamps := ds.variables[name].values)
     given = clock.numbers(stamps)
-    columns = [column for each in flags for column in read_columns(ds, each, dim, flags[each], given, clock, settings)]
+    levels = read_levels(ds, dim)
+    columns = [
+        column for each in flags for column in read_columns(ds, each, dim, flags[each], given, clock, levels, settings)
+    ]
     targets = [i for i, column in enumerate(columns) if not column.series.predictor_only]
     if not targets:
         return Timeline(dim, name, clock, given, given, tuple(columns), ())
@@ -42,7 +51,8 @@ def read_timeline(
         return Timeline(dim, name, clock, given, rows, tuple(columns), ((every_row(rows, 1.0), followers),))
     times, plans = _Planner(ds, given, clock, columns, settings).plan(targets)
     if len(times) > len(given):
-        is_given = np.isin(times, given, assume_unique=True)
+        is_given = np.zeros(len(times), bool)
+        is_given[np.searchsorted(times, given)] = True
         columns = [column.moved_to(is_given) for column in columns]
     schedules = tuple((schedule, tuple(columns[i] for i in followers)) for schedule, followers in plans)
     return Timeline(dim, name, clock, times, times, tuple(columns), schedules)
@@ -56,50 +66,58 @@ class _Planner:
         self.eras = find_eras(rows, clock) or Eras.single(usual_step(rows, clock))
         check_strays(rows, self.eras.steps.max(), clock)
         self.shared = plan(rows, self.eras, rows, clock, len(columns))
-        self.off_schedule = ~np.isin(rows, self.shared.slots, assume_unique=True)
+        self.off_schedule = nearest(self.shared.slots, rows) != rows
         self.unused = ~np.any([column.sampled for column in columns], axis=0)
 
     def plan(self, targets: list[int]) -> tuple[Floats, list[tuple[Schedule, list[int]]]]:
+        """All the rows, and each schedule with the columns that follow it."""
         own = {i: eras for i in targets if (eras := self._own_eras(self.columns[i])) is not None}
         followers = [i for i in targets if i not in own]
         rows, plans = self.rows, []
-        if any(self.columns[i].sampled.any() for i in followers) or not own:
-            rows, plans = np.union1d(rows, self.shared.slots), [(self.shared, followers)]
+        if not own or any(self.columns[i].sampled.any() for i in followers):
+            rows, plans = union(rows, self.shared.slots), [(self.shared, followers)]
         for i in sorted(own, key=lambda i: own[i].steps.min()):  # the slower ones use the rows of the faster
-            schedule = plan(self.rows[self.columns[i].sampled], own[i], rows, self.clock, len(self.columns))
-            rows = np.union1d(rows, schedule.slots)
+            times = self.rows[self.columns[i].sampled]
+            schedule = plan(times, own[i], rows, self.clock, len(self.columns))
+            rows = union(rows, schedule.slots)
+            # Series that were never sampled add no rows, and follow the first schedule that there is.
             plans.append((schedule, [i] if plans else [i, *followers]))
         return rows, plans
 
     def _own_eras(self, column: Column) -> Eras | None:
+        """None for a series that follows the rows."""
         series, sampled = column.series, column.sampled
         step = setting_for(self.settings.steps, series.label, series.variable)
         if step is not None and sampled.any():
             return Eras.single(self.clock.duration(step, f"The step of {series.label}"))
         if not self.clock.in_seconds or sampled.all():
             return None
-        times = self.rows[sampled]
-        eras = find_eras(times, self.clock) or lattice(times, 0.3 * self.eras.steps.min(), self.clock)
+
+        times, tolerance = self.rows[sampled], LATTICE_TOLERANCE * self.eras.steps.min()
+        eras = find_eras(times, self.clock) or lattice(times, tolerance, self.clock)
         if eras is None:
             return None
         eras = eras.without_lapses(times)
-        slower = eras.step_at(times) > 1.2 * self.eras.step_at(times)
-        if slower.sum() > min(BLOCK / 2, len(times) / 10):
+
+        slower = eras.step_at(times) > SAME_RATE * self.eras.step_at(times)
+        if slower.sum() > min(BLOCK / 2, OFF_SCHEDULE_SHARE * len(times)):
             is_own = self._is_waves(column) or not self._skips_unused_rows(sampled, slower, eras)
         else:
-            is_own = max(self.off_schedule.mean(), self.off_schedule[sampled].mean()) > 0.1
+            is_own = max(self.off_schedule.mean(), self.off_schedule[sampled].mean()) > OFF_SCHEDULE_SHARE
         return eras.no_faster_than(self.eras) if is_own else None
 
     def _skips_unused_rows(self, sampled: Mask, slower: Mask, eras: Eras) -> bool:
         """Rows in which nothing at all was measured are there to be filled, however regularly they come."""
         rows = np.flatnonzero(sampled)
-        regular = slower[1:] & (np.diff(self.rows[rows]) < 1.5 * eras.step_at(self.rows[rows[1:]]))
-        unused = np.diff(np.cumsum(self.unused)[rows])[regular].sum()
-        return bool(unused > (np.diff(rows) - 1)[regular].sum() / 2)
+        times = self.rows[rows]
+        is_one_step = slower[1:] & (np.round(np.diff(times) / eras.step_at(times[1:])) <= 1)
+        skipped = (np.diff(rows) - 1)[is_one_step].sum()
+        unused = np.diff(np.cumsum(self.unused)[rows])[is_one_step].sum()
+        return bool(unused > skipped / 2)
 
     def _is_waves(self, column: Column) -> bool:
-        """A sea state takes some twenty minutes to measure, so its empty rows are no gaps even if it stands alone."""
+        """The empty rows between sea states are no gaps, even where nothing else is measured in them."""
         name = column.series.variable
-        is_wave = column.series.quantity in (Quantity.WAVE_HEIGHT, Quantity.WAVE_PERIOD)
-        is_wave |= "_wave_" in standard_name(name, self.ds.variables[name])
-        return is_wave and self.eras.steps.min() < 1200
+        has_wave_quantity = column.series.quantity in (Quantity.WAVE_HEIGHT, Quantity.WAVE_PERIOD)
+        is_wave = has_wave_quantity or "_wave_" in standard_name(name, self.ds.variables[name])
+        return is_wave and self.eras.steps.min() < SEA_STATE_SECONDS
