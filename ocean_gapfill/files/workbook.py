@@ -20,8 +20,11 @@ def read_workbook(path: Path, settings: Settings) -> dict[str, xr.Dataset]:
 
     try:
         with path.open("rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
-        sheets = {name: workbook.get_sheet_by_name(name).to_python(False) for name in workbook.sheet_names}
+            workbook = CalamineWorkbook.from_filelike(file)
+        sheets = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in workbook.sheet_names
+        }
     except CalamineError as error:
         raise InputError(f"It cannot be opened as a workbook ({error}). Save it again as .xlsx or CSV.") from error
     records, passed_over = {}, {}
