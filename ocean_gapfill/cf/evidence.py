@@ -190,6 +190,6 @@ def reach_above(bound: float, values: Floats) -> float:
     if not beyond.size or not within.size:
         return bound
     widest_step = max(np.ptp(np.quantile(within, [0.02, 0.98])) / 20, 2 * _resolution(values))
-    chain = np.r_[within.max(), beyond]
+    chain = np.r_[bound, beyond]
     breaks = np.flatnonzero(np.diff(chain) > widest_step)
-    return max(bound, float(chain[breaks[0] if breaks.size else -1]))
+    return float(chain[breaks[0] if breaks.size else -1])

@@ -161,7 +161,7 @@ def unapplied_flags(ds: xr.Dataset, linked: Mapping[str, list[Flag]], settings: 
         unclear = flag.unclear(settings)
         if name not in in_use:
             doubts = unclear or flag.among(flag.rejecting(settings), flag.variable).any()
-            if doubts and not _is_of_another(ds, name, linked):
+            if doubts and not _is_of_another(ds, name, set(linked) - set(settings.flags)):
                 remarks[name] = f"{name} not applied: it is not clear which variables it judges (setting flags)"
         elif unclear and not flag.meanings:
             remarks[name] = f"{name} not applied: its meanings are unknown (setting flag_meanings)"
@@ -278,7 +278,7 @@ def _shared_flags(ds: xr.Dataset, flags: list[Flag], names: list[str]) -> dict[s
 
 
 def _is_of_another(ds: xr.Dataset, flag: str, measured: Iterable[str]) -> bool:
-    """Whether a flag belongs to something that is only carried along, such as the position."""
+    """Whether a flag belongs to something that is only carried along, or whose flags the user has chosen."""
     others = set(map(str, ds.variables)) - {*measured, flag}
     is_claimed = any(flag in _links(ds.variables[name]) or _is_named_for(flag, name) for name in others)
     return is_claimed or "position" in terms(flag)

@@ -140,8 +140,92 @@ def test_the_summary_counts_and_gives_reasons():
     ds = record(stamps(50), a=values, a_qc=(codes, QARTOD), b=values, b_flag=codes, c=values * np.nan)
     table = summarise(fill(ds, max_gap="3h")).set_index("variable")
     assert table.drop(columns="note").values.tolist() == [[35, 0, 1, 2, 13], [36, 0, 0, 1, 13], [0, 0, 0, 0, 50]]
-    assert table.note["a"].startswith(
-        "10 values left empty in gaps longer than 3h (--max-gap); 3 values left empty bef"
-    )
+    assert "10 values left empty in gaps longer than 3h (--max-gap)" in table.note["a"]
+    assert "3 values left empty before the first" in table.note["a"]
     assert "b_flag not applied" in table.note["b"]
     assert table.note["c"] == "50 values left empty as the series was never observed"
+
+
+BAD = np.arange(60) // 5 == 4
+
+
+def table(**columns):
+    return record(stamps(60), **columns)
+
+
+def switch(good, bad, where=BAD):
+    return np.where(where, bad, good)
+
+
+ARM_BITS = {"flag_method": "bit", "bit_1_assessment": "Indeterminate", "bit_3_assessment": "Bad"}
+SENTENCES = {"flag_masks": [1, 2], "flag_meanings": ["Low.", "Is high."], "flag_assessments": ["Indeterminate", "Bad"]}
+PMEL_LEGEND = {"epic_code": 5041, "description": "0=missing data, 2=standard, 3=lower, 4=questionable"}
+IMOS = {"flag_values": [1, 4], "flag_meanings": "good bad"}
+PROVIDERS_FLAGS = {  # the record, and the variables that lose the bad rows
+    "NERRS": (table(Sal=wave(60), F_Sal=switch("<0> (CRE)", "<-3> [SSM]"), Temp=wave(60), F_Temp=["<0>"] * 60), "Sal"),
+    "MEDS": (table(Q_FLAG=switch(6.0, 4.0), VCAR=wave(60), VTPK=wave(60), WSPD=wave(60)), "VCAR VTPK"),
+    "CDIP": (table(waveHs=wave(60), waveFlagPrimary=switch(2, 4), sstTemperature=wave(60)), "waveHs"),
+    "CO-OPS level": (table(Water_Level=wave(60), F=np.zeros(60), L=switch(0.0, 1.0)), "Water_Level"),
+    "CO-OPS air": (table(Air=wave(60), X=np.zeros(60), N=switch(0, 1), R=np.zeros(60)), "Air"),
+    "NDBC ADCP": (table(water_spd=wave(60), flag1=switch(3, 1), flag2=switch(3, 3)), "water_spd"),
+    "USGS": (table(**{"69928_00060": wave(60), "69928_00060_cd": switch("A:R", "P Eqp")}), "69928_00060"),
+    "ECCC": (table(Temp=wave(60), Temp_Flag=switch("", "M"), Dew_Point_Temp_Flag=np.full(60, np.nan)), "Temp"),
+    "ARM bits": (table(x=wave(60), qc_x=(switch(1, 5), ARM_BITS)), "x"),
+    "assessments": (table(x=wave(60), qc_x=(switch(1, 3), SENTENCES)), "x"),
+    "PMEL's legend": (table(S_41=wave(60), QS_5041=(switch(3, 4), PMEL_LEGEND)), "S_41"),
+    "singular link": (table(a=(wave(60), {"ancillary_variable": "Z_qc"}), Z_qc=(switch(1, 4), IMOS), b=wave(60)), "a"),
+    "whole row": (table(a=wave(60), b=wave(60), Quality=switch("ok", "suspect")), "a b"),
+    "flag after each": (table(a=wave(60), Flag=["ok"] * 60, b=wave(60), Flag_2=switch("ok", "bad")), "b"),
+    "header": (table(a=wave(60), a_qc=switch(7, 8)).assign_attrs(file_header="QC: 7 = good; 8 = bad"), "a"),
+}
+
+
+@pytest.mark.parametrize("provider", PROVIDERS_FLAGS)
+def test_a_providers_flag_rejects_its_own_variables(provider):
+    ds, judged = PROVIDERS_FLAGS[provider]
+    filled = fill(ds)
+    assert [name for name in ds if f"{name}_original" in filled] == judged.split()
+    for name in judged.split():
+        np.testing.assert_array_equal(filled[f"{name}_original"].notnull(), BAD)
+
+
+@pytest.mark.parametrize(
+    ("meaning", "rejects"),
+    [
+        *((bad, True) for bad in ("hardware_fault", "outside_valid_range", "not_deployed", "improbable_value")),
+        *((bad, True) for bad in ("value_is_greater_than_valid_max", "out_of_water", "sensor_error")),
+        *((good, False) for good in ("no_error", "default_quality", "error_corrected", "value_below_detection")),
+        *((good, False) for good in ("missing_value_interpolated", "low_battery")),
+    ],
+)
+def test_meanings_that_spoil_a_value(meaning, rejects):
+    ds = flagged(attrs={"flag_values": [0, 1], "flag_meanings": f"good {meaning}"}, codes=np.arange(10) // 9)
+    assert rejected(ds) == [9] * rejects
+
+
+def test_columns_that_only_share_a_flags_name_are_measurements():
+    ds = table(WL=wave(60), L=wave(60), F_drag=wave(60))
+    assert read_record(ds).panels[0].labels == ("WL", "L", "F_drag")
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ({"a_qc": switch(0, 7)}, "a_qc not applied: its meanings are unknown"),
+        ({"QC1": switch(0, 7), "QC2": switch(0, 7)}, "QC2 not applied: it is not clear which variables"),
+        ({"a_qc": (switch(1, 7), IMOS)}, "a_qc not applied where it says 7"),
+        ({"a_qc": (switch(0, 3), {"flag_masks": [1, 2], "flag_meanings": "low_battery ok"})}, "says low_battery"),
+    ],
+)
+def test_a_flag_that_cannot_be_applied_is_named_in_the_table_and_the_log(flags, said, caplog):
+    filled = fill(table(a=wave(60), b=wave(60), **flags))
+    assert said in " ".join(summarise(filled).note)
+    assert said in caplog.text
+
+
+def test_the_user_links_a_flag_and_gives_its_meanings(caplog):
+    ds = table(a=wave(60), b=wave(60), b_qc=(switch(1, 4), IMOS), state=switch(2.5, 7))
+    settings = Settings(flags={"a": ["state"], "b": []}, flag_meanings={"state": {7: "bad"}})
+    filled = fill(ds, settings)
+    assert (int(filled.a_original.count()), "b_original" in filled, "state_fill_flag" in filled) == (5, False, False)
+    assert "b_qc" not in caplog.text

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from ocean_gapfill import Settings
+from ocean_gapfill import Settings, fill_gaps
 from ocean_gapfill.record import read_record
-from tests.record.builders import record, stamps, wave
+from tests.record.builders import holed, record, stamps, wave
+from tests.records import red_noise
 
 INF = np.inf
 
@@ -132,3 +133,105 @@ def test_what_is_no_measurement_is_carried():
     ds.water_quality_index.attrs["units"] = "NTU"
     assert read_record(ds, Settings(ignore=["battery"])).panels[0].labels == tuple(measured)
     assert "DEPH" in read_record(ds, Settings(quantities={"DEPH": "other"})).panels[0].labels
+
+
+NOISE = red_noise(600, 0.9)
+SUN = np.maximum(np.sin(np.arange(600) * np.pi / 12), 0) * (600 + 50 * NOISE)
+RAIN = np.where(NOISE > 1, 3 * (NOISE - 1), 0).round(1)
+
+
+@pytest.mark.parametrize(
+    ("circle", "values"),
+    [
+        (360, (25 * NOISE).round() % 360),
+        (360, (25 * NOISE) % 360 - 180),
+        (36, (2.5 * NOISE - 1).round() % 36 + 1),
+        (2 * np.pi, 0.4 * NOISE % (2 * np.pi)),
+    ],
+)
+def test_a_direction_is_known_by_its_wrap_and_filled_across_it(circle, values):
+    gaps = np.arange(600) % 10 == 5
+    filled = fill_gaps(record(stamps(600), x=holed(values, gaps)), "linear")
+    errors = (filled.x.values - values + circle / 2) % circle - circle / 2
+    assert np.abs(errors).max() < circle / 8
+    assert filled.x_lower.full_circle == pytest.approx(circle)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.where(np.arange(600) % 40 == 0, 0, 35 + 0.3 * NOISE),  # salinity that drops out
+        SUN * 355 / SUN.max(),
+        RAIN * 6.2 / RAIN.max(),
+        np.random.default_rng(0).uniform(0, 360, 600),
+    ],
+)
+def test_other_series_that_span_a_circle_are_no_directions(values):
+    assert not series("x", values).circular
+
+
+@pytest.mark.parametrize(
+    ("values", "bounds"),
+    [
+        (SUN, (0, INF)),
+        (np.exp(1.2 * NOISE), (0, INF)),
+        (np.minimum(90 + 9 * NOISE, 100), (-INF, 100)),
+        (np.minimum(14 + 2 * NOISE, 16.1), (-INF, 16.1)),
+        (NOISE - NOISE.min() + 0.01, (-INF, INF)),
+        ((4 + 0.05 * np.sin(np.arange(600) / 9)).round(2), (-INF, INF)),
+    ],
+)
+def test_a_floor_and_a_ceiling_are_known_by_the_values(values, bounds):
+    found = series("x", values)
+    assert (found.lower, found.upper) == bounds
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_total"),
+    [
+        ("x", RAIN.cumsum(), True),
+        ("rain", np.r_[RAIN[:400].cumsum(), RAIN[400:].cumsum()], True),
+        ("rain", RAIN, False),
+        ("rain_total", np.where(np.arange(600) % 9 == 0, 0.2, 0), False),
+        ("sst", np.linspace(8, 12, 600), False),
+    ],
+)
+def test_a_running_total_is_known_by_its_values_and_is_no_rate(name, values, is_total):
+    found = series(name, values)
+    assert found.running_total == is_total
+    assert found.quantity == "other" or not is_total
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "bounds"),
+    [
+        ("solar", SUN - 2.5 + 0.01 * NOISE, (-2.5 + 0.01 * NOISE[SUN == 0].min(), INF)),
+        ("sst", 38 + 2 * NOISE, (-3, INF)),
+        ("sst", np.r_[15 + NOISE, 46, 47], (-3, 40)),  # a break lies between these and the rest: they are faults
+        ("sea_ice_temperature", -3 + NOISE, (-273.15, INF)),
+        ("x_wind_gust", 5 + NOISE, (-INF, INF)),
+        ("conductivity_at_reference_temperature", 45 + NOISE, (0, INF)),
+    ],
+)
+def test_no_bound_holds_that_the_observations_break_or_that_is_anothers(name, values, bounds):
+    found = series(name, values)
+    assert (found.lower, found.upper) == pytest.approx(bounds, abs=0.01)
+
+
+def test_clock_times_checksums_codes_and_counters_are_known_by_their_values():
+    rng, rows = np.random.default_rng(0), np.arange(600.0)
+    carried = {
+        "a": np.where(rows % 50 == 0, 9999, rows % 24 * 100 + rng.integers(0, 60, 600)),
+        "b": rng.integers(0, 256, 600).astype(float),
+        "c": rng.choice([0.0, 10, 61, 71, 72], 600),
+        "d": (NOISE > 1).astype(float),
+        "e": rows + 24_000,
+        "weather_code": (5 + NOISE).round(),
+    }
+    measured = {
+        "f": (1200 + 400 * NOISE).round(),
+        "g": rng.poisson(1, 600).astype(float),
+        "h": (NOISE * 2).round() * 10 + 100,
+        "wave_number": 5 + NOISE,
+    }
+    assert read_record(record(stamps(600), **carried, **measured)).panels[0].labels == tuple(measured)
