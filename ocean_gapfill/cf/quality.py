@@ -186,6 +186,12 @@ def set_aside(ds: xr.Dataset, name: str) -> np.ndarray | None:
     return spread_like(ds.variables[f"{name}_original"], ds.variables[name])
 
 
+def values_as_read(ds: xr.Dataset, name: str) -> np.ndarray:
+    """All the values that the file held: those that stand, and those that were set aside."""
+    given, original = given_values(ds, name), set_aside(ds, name)
+    return given if original is None else np.where(np.isnan(original), given, original)
+
+
 def blanked_codes(ds: xr.Dataset, name: str, settings: Settings) -> list[float]:
     """The codes for missing that decoding has moved to `X_original`."""
     if (original := set_aside(ds, name)) is None:
