@@ -72,21 +72,25 @@ def fill(
         request |= {"scheduler": scheduler, "workers": workers, "suffix": f".{file_format}", "overwrite": overwrite}
         _tell(fill_many(files, output, model=model, **request))
     else:
-        ds = og.open_record(*files, settings=known.settings)
-        show_summary(fill_one(ds, output, report, model, overwrite, files[0].name, **request))
+        from ocean_gapfill.files.opening import read_files
+
+        show_summary(
+            fill_one(read_files(files, known.settings), output, report, model, overwrite, files[0].name, **request)
+        )
         say(f"Wrote {output}" + (f" and {report}" if report else ""))
 
 
 def fill_one(
     ds: Any, output: Path, report: Path | None, model: Any, overwrite: bool, title: str = "", **request: Any
 ) -> Any:
-    """Fill a Dataset, and write it and its report. The record and its references are read once for both."""
+    """Fill a Dataset or a Record, and write it and its report. The record and its references are read once for both."""
     from ocean_gapfill.fill import fit_and_fill
     from ocean_gapfill.model import FillOptions
-    from ocean_gapfill.record import read_record
+    from ocean_gapfill.record import Record, read_record
     from ocean_gapfill.references import open_references
 
-    record = read_record(ds, request.pop("settings", None))
+    settings = request.pop("settings", None)
+    record = ds if isinstance(ds, Record) else read_record(ds, settings)
     references = open_references(request.pop("references", None), record, model.references if model else None)
     if model:
         filled = model.fill_record(record, FillOptions(**request), references)
@@ -97,7 +101,7 @@ def fill_one(
     if report:
         from ocean_gapfill.report import write_report
 
-        write_report(filled, report, model, overwrite=overwrite, title=ds.attrs.get("title", title))
+        write_report(filled, report, model, overwrite=overwrite, title=record.dataset.attrs.get("title", title))
     return filled
 
 

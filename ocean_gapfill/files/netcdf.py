@@ -1,32 +1,33 @@
 """Read a NetCDF file whole, or refuse it."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import netCDF4
 import xarray as xr
 
-from ocean_gapfill.cf.normal_form import tidy
 from ocean_gapfill.cf.rows import rebuilt, renamed
-from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 
 _CLASSIC, _CLASSIC_64_BIT_DATA = (b"CDF\x01", b"CDF\x02"), b"CDF\x05"
 _DAMAGED = "It is a NetCDF file that is truncated or damaged. Download or copy it again."
 
 
-def read_netcdf(path: Path, settings: Settings) -> xr.Dataset:
+@contextmanager
+def open_netcdf(path: Path) -> Iterator[xr.Dataset]:
+    """Undecoded and lazy, since xarray fails on some providers' files, and a huge one is to be refused unread."""
     with path.open("rb") as stream:
         signature = stream.read(4)
     if signature in _CLASSIC:
         _check_length(path)
     try:
-        # Left undecoded and lazy, since xarray fails on some providers' files, and a huge one is refused unread.
         with netCDF4.Dataset(path) as file:
             stored = _flattened(file)
             if signature == _CLASSIC_64_BIT_DATA and stored.nbytes > path.stat().st_size:
                 raise InputError(_DAMAGED)
-            return tidy(stored, settings)
+            yield stored
     except (OSError, RuntimeError) as error:
         raise InputError(_DAMAGED) from error
 

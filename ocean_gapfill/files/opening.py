@@ -6,7 +6,8 @@ import lzma
 import os
 import tempfile
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,12 @@ from ocean_gapfill.cf.normal_form import tidy
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files.merging import merge
-from ocean_gapfill.files.netcdf import read_netcdf
+from ocean_gapfill.files.netcdf import open_netcdf
 from ocean_gapfill.files.signatures import Format, format_of
 from ocean_gapfill.files.stores import read_parquet, read_zarr
 from ocean_gapfill.files.text import read_text
 from ocean_gapfill.files.workbook import read_workbook
-from ocean_gapfill.record.record import checked_settings
+from ocean_gapfill.record.record import Record, checked_settings, read_record
 
 MOST_UNZIPPED_BYTES = 1_000_000_000
 _COMPRESSED: dict[Format, Callable[[Path], Any]] = {
@@ -65,13 +66,20 @@ def open_record(*paths: str | os.PathLike[str], settings: Settings | None = None
         raise InputError("No file is named. Give the path of at least one.")
     records = {}
     for path in files:
-        try:
-            records[path] = _read(path, settings)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from error
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror or error}. Give the path of a data file.") from error
+        with _opened(path, settings) as stored:
+            records[path] = tidy(stored, settings)
     return merge(records, settings)
+
+
+def read_files(paths: Sequence[str | os.PathLike[str]], settings: Settings | None = None) -> Record:
+    """What `read_record(open_record(*paths))` gives, without decoding a lone file twice.
+
+    Several files are looked at once more when joined: a day of nothing but 99.0 shows as a code only beside others.
+    """
+    if len(paths) != 1:
+        return read_record(open_record(*paths, settings=settings), settings)
+    with _opened(Path(paths[0]).expanduser(), checked_settings(settings)) as stored:
+        return read_record(stored, settings)
 
 
 def _flattened(paths: Iterable) -> Iterable[Path]:
@@ -84,22 +92,34 @@ def _flattened(paths: Iterable) -> Iterable[Path]:
             raise InputError(f"A {type(path).__name__} is no path. Give the paths of the files.")
 
 
-def _read(path: Path, settings: Settings) -> xr.Dataset:
+@contextmanager
+def _opened(path: Path, settings: Settings) -> Iterator[xr.Dataset]:
+    """A file's contents as they are stored, and lazy where its format allows. Any error names the file."""
+    try:
+        with ExitStack() as stack:
+            yield _stored(path, settings, stack)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}. Give the path of a data file.") from error
+
+
+def _stored(path: Path, settings: Settings, stack: ExitStack) -> xr.Dataset:
     match format_of(path):
         case Format.NETCDF:
-            return read_netcdf(path, settings)
+            return stack.enter_context(open_netcdf(path))
         case Format.ZARR:
-            return tidy(read_zarr(path), settings)
+            return read_zarr(path)
         case Format.PARQUET:
-            return tidy(_titled(read_parquet(path, settings)), settings)
+            return _titled(read_parquet(path, settings))
         case Format.WORKBOOK:
             sheets = read_workbook(path, settings)
             return merge({Path(name): tidy(_titled(ds), settings) for name, ds in sheets.items()}, settings)
         case Format.TEXT:
-            return tidy(_titled(read_text(path, settings)), settings)
+            return _titled(read_text(path, settings))
         case compressed:
-            with tempfile.TemporaryDirectory() as folder:
-                return _read(_unzipped(path, _COMPRESSED[compressed], Path(folder, path.name)), settings)
+            copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), path.name)
+            return _stored(_unzipped(path, _COMPRESSED[compressed], copy), settings, stack)
 
 
 def _unzipped(path: Path, opener: Callable[[Path], Any], target: Path) -> Path:
