@@ -197,7 +197,28 @@ class Model:
         return networks[0].to_pgmpy()
 
     def query(self, target: str, given: Mapping[str, float | tuple[float, float]] | None = None) -> Any:
-        """The distribution of one series given values, or ranges, of others, in their own units. It needs `ifbn`."""
+        """The distribution of one series given values, or ranges, of others, in their own units. It needs `ifbn`.
+
+        Parameters
+        ----------
+        target
+            The label of the series that is asked for.
+        given
+            By label, a value or a range `(low, high)` of other series.
+
+        Returns
+        -------
+        Distribution
+            A `probability` for each interval from `lower` to `upper`, with the `mean` and `standard_deviation`.
+
+        Examples
+        --------
+        >>> from ocean_gapfill import fit
+        >>> from ocean_gapfill.simulation import simulate_buoy
+        >>> model = fit(simulate_buoy(days=20)[1][["wind_speed", "wind_gust"]], "ifbn")
+        >>> model.query("wind_gust", {"wind_speed": 12}).mean > model.query("wind_gust", {"wind_speed": 3}).mean
+        True
+        """
         able = [(member, e) for e in self.ensembles for member in e.members if hasattr(member, "query")]
         if not able:
             raise InputError(f"The method {self.method} answers no queries. Fit with method='ifbn'.")
@@ -205,7 +226,23 @@ class Model:
         return member.query(target, given or {})
 
     def save(self, path: str | PathLike[str], overwrite: bool = False) -> None:
-        """Write the model as one NetCDF file, which `load_model` reads."""
+        """Write the model as one NetCDF file, which `load_model` reads in this release and every later one.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        overwrite
+            Whether to replace a file that exists.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> from ocean_gapfill import fit
+        >>> model = fit(xr.DataArray([1.0, 2.0, 4.0, 3.0], {"time": range(4)}, name="sst"), "linear")
+        >>> with TemporaryDirectory() as folder:
+        ...     model.save(f"{folder}/site.model.nc")
+        """
         from ocean_gapfill.files.models import write_model
 
         write_model(self, path, overwrite)
@@ -237,6 +274,17 @@ def load_model(path: str | PathLike[str]) -> Model:
     Returns
     -------
     Model
+        It fills as it did when it was saved.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from ocean_gapfill import fit
+    >>> model = fit(xr.DataArray([1.0, 2.0, 4.0, 3.0], {"time": range(4)}, name="sst"), "linear")
+    >>> with TemporaryDirectory() as folder:
+    ...     model.save(f"{folder}/site.model.nc")
+    ...     load_model(f"{folder}/site.model.nc")
+    <Model linear of 1 series>
     """
     from ocean_gapfill.files.models import read_model
 
