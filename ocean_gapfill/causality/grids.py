@@ -130,7 +130,11 @@ def delayed_links(
 
 
 def as_flows(links: dict[tuple[int, int], SeriesLink], size: int) -> Flows:
+    """A pair that was passed over has a p-value of 1, for it still counts among the tests."""
     flows = _no_flows(size)
+    sources, targets = ({pair[end] for pair in links} for end in (0, 1))
+    flows.p_value[np.ix_(list(sources | targets), list(targets))] = 1.0
+    np.fill_diagonal(flows.p_value, np.nan)
     for pair, link in links.items():
         values = link.flow, link.mean("normalized_flow"), link.standard_error, link.p_value, link.main.count
         for table, value in zip(flows, values, strict=True):

@@ -26,9 +26,9 @@ class Selected(NamedTuple):
     lag: int
 
 
-def lagged(values: Floats, columns: Integers, lags: Integers, before: float = np.nan) -> Floats:
+def lagged(values: Floats, columns: Integers, lags: Integers) -> Floats:
     """Each column, `lag - 1` rows earlier."""
-    result = np.full((len(columns), len(values)), before)
+    result = np.full((len(columns), len(values)), np.nan)
     for term, column, lag in zip(result, columns, lags, strict=True):
         term[lag - 1 :] = values[: len(values) - lag + 1, column]
     return result.T

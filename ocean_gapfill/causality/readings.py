@@ -19,9 +19,19 @@ _THINGS = (
     {Quantity.WAVE_HEIGHT, Quantity.WAVE_PERIOD},
     {Quantity.DEW_POINT, Quantity.HUMIDITY},
 )
-_WORTH_COMPARING = 0.6  # the correlation of twins whose noise is nearly as large as their signal
+_PRECEDENCE = {  # which reading stands for a thing; the other known quantities have 1
+    Quantity.WIND_SPEED: 0,
+    Quantity.CURRENT_SPEED: 0,
+    Quantity.WAVE_HEIGHT: 0,
+    Quantity.OTHER: 2,
+    Quantity.WIND_GUST: 3,
+}
+_WORTH_COMPARING = 0.8  # the correlation of twins whose noise is half their signal; below it, one may be an effect
+_ENOUGH_MEMORY = 0.35  # correlation with the step before; with less, signal cannot be told from noise
 _SAME_SIGNAL = 0.97  # the correlation of twins, once their noise is allowed for; real ones drift a little
-_FEWEST_PAIRS = 30
+_SAME_SENSOR = 0.9  # it is enough where the record says that both measure one quantity at one depth
+_LEAD = 4.0  # standard errors by which a follower agrees better with the other's past than with its present
+_FEWEST_PAIRS = 30  # of consecutive rows in common, without which a correlation says little
 _ENOUGH_COVERED = 0.5  # of a copy's observations; with less, its representative would lose too much of the record
 
 
@@ -37,14 +47,8 @@ def find_readings(anomalies: Panel, sites: dict[str, str]) -> Readings:
     series, values = anomalies.series, standardised(anomalies.values)
     observed, closeness = np.isfinite(values), abs(correlation(values))
 
-    def precedence(column: int) -> tuple[bool, bool, int, str]:
-        this = series[column]
-        return (
-            this.quantity is Quantity.WIND_GUST,
-            this.quantity is Quantity.OTHER,
-            -observed[:, column].sum(),
-            this.label,
-        )
+    def precedence(column: int) -> tuple[int, int, str]:
+        return _PRECEDENCE.get(series[column].quantity, 1), -observed[:, column].sum(), series[column].label
 
     def together(one: Series, other: Series) -> bool:
         same_depth = one.depth == other.depth or None in (one.depth, other.depth)
@@ -82,28 +86,27 @@ def _is_copy(one: Series, other: Series, values: Floats) -> bool:
     quantities = {one.quantity, other.quantity}
     if quantities == {Quantity.WIND_GUST, Quantity.WIND_SPEED}:
         return True
-    return len(quantities - {Quantity.OTHER}) < 2 and one.circular == other.circular and are_twins(values)
+    if len(quantities - {Quantity.OTHER}) > 1 or one.circular != other.circular:
+        return False
+    if Quantity.OTHER in quantities and one.units and other.units and one.units != other.units:
+        return False
+    said_to_be = Quantity.OTHER not in quantities and one.depth is not None and one.depth == other.depth
+    return are_twins(values, _SAME_SENSOR if said_to_be else _SAME_SIGNAL)
 
 
-def are_twins(pair: Floats) -> bool:
-    """Whether two standardised series are one signal, each with noise of its own, and neither leading.
+def are_twins(pair: Floats, least_correlation: float) -> bool:
+    """Whether two series are one signal, each with noise of its own, and neither following the other.
 
-    White noise adds to a series' variance, but not to its covariance C with the step before. So the signals'
-    correlation is √(C_ab C_ba / (C_aa C_bb)). A series that follows the other agrees better with its past.
+    White noise lowers a series' correlation r with the step before as much as that with its twin. So the signals'
+    squared correlation is r_ab r_ba / (r_aa r_bb), wherever the series have memory enough to tell it.
     """
     rows = np.hstack([pair[1:], pair[:-1]])
     rows = rows[np.isfinite(rows).all(axis=1)]
     if len(rows) < _FEWEST_PAIRS:
         return False
-    rows -= rows.mean(axis=0)
-    now, before = rows[:, :2], rows[:, 2:]
-    same_time, lagged = now.T @ now, now.T @ before
-    if same_time[0, 1] ** 2 > _SAME_SIGNAL * same_time[0, 0] * same_time[1, 1]:
-        same_signal = True
-    else:
-        has_memory = (lagged.diagonal() > _WORTH_COMPARING**2 * same_time.diagonal()).all()
-        same_signal = has_memory and lagged[0, 1] * lagged[1, 0] > _SAME_SIGNAL**2 * lagged[0, 0] * lagged[1, 1]
-    # Each series' product with the other's change is negative on average, unless it follows the other.
-    lead = np.sign(same_time[0, 1]) * now * (before - now)[:, ::-1]
-    follows = lead.sum(axis=0) > 0
-    return bool(same_signal and not follows.any())
+    correlations = correlation(rows)
+    same_time, lagged = correlations[0, 1], correlations[:2, 2:]
+    memory, crossed = lagged.diagonal(), np.fliplr(lagged).diagonal()
+    squared = crossed.prod() / memory.prod() if (memory > _ENOUGH_MEMORY).all() else 0.0
+    follows = 1 - crossed**2 < (1 - same_time**2) * (1 - _LEAD / np.sqrt(len(rows)))
+    return bool(max(squared, same_time**2) > least_correlation**2 and not follows.any())

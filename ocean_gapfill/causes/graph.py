@@ -194,8 +194,8 @@ def delay_text(link: Mapping[Any, Any]) -> str:
     """
     if (hours := link.get("delay_hours")) is None:
         return "1 step" if link["delay"] == 1 else f"{link['delay']} steps"
-    unit = next((unit for unit, length in _HOURS_IN.items() if hours >= length), "s")
-    return f"{hours / _HOURS_IN[unit]:.3g} {unit}"
+    unit = next((unit for unit, length in _HOURS_IN.items() if hours >= 2 * length or np.isclose(hours, length)), "s")
+    return f"{np.format_float_positional(hours / _HOURS_IN[unit], 3, fractional=False, trim='-')} {unit}"
 
 
 def _strongest_first(graph: nx.DiGraph) -> list[tuple[str, str, dict[str, Any]]]:

@@ -19,6 +19,7 @@ STABLE = 0.7  # a link found in fewer of the resamples is dashed
 MOST_ARCS = 40  # of a model's network, which has no ranking into those that matter and the rest
 MOST_IN_A_CIRCLE = 12  # more names than this are listed down the side, where they cannot collide
 MOST_LISTED = 24  # in a larger graph, nodes without a drawn link are left out
+MOST_ON_A_MAP = 12  # by default; the links of several variables run between the same few points
 FEWEST_DEPTHS = 3
 _SIGNS = {1: ("#0072b2", "raises"), -1: ("#d55e00", "lowers"), 0: ("#555555", "involves a direction")}
 
@@ -56,9 +57,8 @@ def graph(network: Any, ax: Axes | None = None, most_links: int | None = None) -
     nodes = [node for node in network if node in linked or len(network) <= MOST_LISTED]
     nodes = [node for node in nodes if "represented_by" not in network.nodes[node]]
     depths = {node: network.nodes[node].get("depth") for node in nodes}
-    is_string = len(set(depths.values()) - {None}) >= max(FEWEST_DEPTHS, len(nodes) // 4) and (
-        2 * sum(depth is not None for depth in depths.values()) > len(nodes)
-    )
+    known = [depth for depth in depths.values() if depth is not None]
+    is_string = len(set(known)) >= FEWEST_DEPTHS and len(known) > len(nodes) / 2
     in_a_column = is_string or len(nodes) > MOST_IN_A_CIRCLE
     if is_string:
         nodes.sort(key=lambda node: -np.inf if depths[node] is None else depths[node])
@@ -66,7 +66,7 @@ def graph(network: Any, ax: Axes | None = None, most_links: int | None = None) -
     for source, target, link in reversed(drawn):
         start, end = places[source], places[target]
         # In a column, a longer link swings wider, and so clears the shorter ones.
-        bend = -(0.7 + 0.1 / abs(end - start).sum()) if in_a_column else 0.14
+        bend = -(0.6 + 0.16 / abs(end - start).sum()) if in_a_column else 0.14
         colour = _SIGNS[link["sign"]][0] if "sign" in link else style.LINES[0]
         _arrow(ax, start, end, bend, link, strength(drawn[0][2]), colour)
     signs = {link.get("sign") for *_, link in drawn}
@@ -119,7 +119,7 @@ def sites(
 
     between = nx.subgraph_view(network, filter_edge=is_wanted)
     links = strongest_links(between)
-    drawn = strongest_links(main_links(between, most_links))
+    drawn = strongest_links(main_links(between, most_links))[: MOST_ON_A_MAP if most_links is None else None]
     ax = style.axes(ax, 8, 5.5)
     places, stretch = _map(ax, positions)
     colours: dict[str, str] = {}
@@ -129,7 +129,7 @@ def sites(
         colour = colours.setdefault(kind, style.LINES[len(colours)] if len(colours) < len(style.LINES) else style.GREY)
         ends = nodes[source]["site"], nodes[target]["site"]
         earlier[ends] += 1  # links between the same two sites bend more and more
-        bend = -0.35 * earlier[ends]
+        bend = -0.5 * earlier[ends]
         _arrow(ax, places[ends[0]], places[ends[1]], bend, link, strength(drawn[0][2]), colour, stretch)
     _key(ax, colours, drawn, below=-0.12)
     _title(ax, len(drawn), len(links), "links between sites")
@@ -171,9 +171,9 @@ def _column(ax: Axes, nodes: list[Any]) -> dict[Any, Floats]:
     size = "small" if len(nodes) <= MOST_LISTED else "x-small"
     for node, (x, y) in places.items():
         ax.plot(x, y, "o", ms=6, color=style.OBSERVED, zorder=3)
-        ax.text(-0.46, y, style.plain(node, 40), ha="right", va="center", fontsize=size)
-    ax.hlines([y for _, y in places.values()], -0.45, 0, color="#e3e6e9", lw=0.7, zorder=0)
-    ax.set(xlim=(-0.45, 0.45), ylim=(-0.04, 1.04))
+        ax.text(-0.41, y, style.plain(node, 40), ha="right", va="center", fontsize=size)
+    ax.hlines([y for _, y in places.values()], -0.4, 0, color="#e3e6e9", lw=0.7, zorder=0)
+    ax.set(xlim=(-0.95, 0.45), ylim=(-0.04, 1.04))  # with room for the names
     return places
 
 
@@ -187,11 +187,11 @@ def _map(ax: Axes, positions: dict[str, tuple[float, float]]) -> tuple[dict[str,
     places = dict(zip(positions, np.column_stack([longitude, latitude]), strict=True))
     ax.plot(longitude, latitude, "o", ms=7, color=style.OBSERVED, zorder=3)
     for name, place in places.items():
-        below = {"xytext": (0, -7), "textcoords": "offset points", "ha": "center", "va": "top"}
-        ax.annotate(style.plain(name, 24), tuple(place), fontsize="small", zorder=5, **below)  # type: ignore[arg-type]
+        below = {"xytext": (0, -9), "textcoords": "offset points", "ha": "center", "va": "top"}
+        ax.annotate(style.plain(name, 24), tuple(place), fontsize="small", color=style.OBSERVED, zorder=2, **below)  # type: ignore[arg-type]
     stretch = 1 / max(np.cos(np.radians(latitude.mean())), 0.1)
     ax.set_aspect(stretch, adjustable="datalim")
-    ax.margins(0.1)
+    ax.margins(0.12)
     ax.set(xlabel="longitude", ylabel="latitude")
     ax.xaxis.set_major_formatter(lambda value, _: _degrees(180 - (180 - value) % 360, "W", "E"))
     ax.yaxis.set_major_formatter(lambda value, _: _degrees(value, "S", "N"))
@@ -236,7 +236,7 @@ def _key(ax: Axes, colours: dict[str, str], drawn: list[Link], below: float) -> 
         handles.append(Line2D([], [], color=style.GREY, ls="--", label=f"found in under {STABLE:.0%} of resamples"))
     if handles:
         place = {"loc": "upper center", "bbox_to_anchor": (0.5, below)}
-        ax.legend(handles=handles, ncols=2, frameon=False, fontsize="small", **place)
+        ax.legend(handles=handles, ncols=3, frameon=False, fontsize="small", **place)
 
 
 def _title(ax: Axes, drawn: int, total: int, things: str) -> None:
