@@ -41,8 +41,8 @@ def depths(count, rows, lose, share, rng):
     return lose(water_column(count, rows, rng), share, rng), [(i, i + 1) for i in range(count - 1)]
 
 
-def network(rng, size=6, rows=2000, longest_delay=LONGEST_DELAY, second_order=False, noise=0.0, lose=None, share=0.0):
-    coefficients, delays = systems.random_network(size, rng, longest_delay, second_order)
+def network(rng, size=6, rows=2000, weights=(0.1, 0.4), second_order=False, noise=0.0, lose=None, share=0.0):
+    coefficients, delays = systems.random_network(size, rng, LONGEST_DELAY, second_order, weights)
     values = with_noise(with_lags(coefficients, rows, rng), noise, rng)
     return lose(values, share, rng) if lose else values, delays
 
@@ -57,7 +57,13 @@ RATES = {
     "13 depths, 5,000 steps, half lost in outages of 100 steps": (partial(depths, 13, 5000, outages, 0.5), 30, {}),
     "13 depths, 5,000 steps, half lost at random": (partial(depths, 13, 5000, scattered_gaps, 0.5), 30, {}),
     "13 depths, 730 steps, half lost at random": (partial(depths, 13, 730, scattered_gaps, 0.5), 50, {}),
-    "200 depths, 3,000 steps, 30% missing": (partial(depths, 200, 3000, scattered_gaps, 0.3), 1, {}),
+    "100 unrelated series, 500 steps": (lambda rng: (red_noise(100, 500, rng, 0.7), []), 20, {}),
+    "six series with delays, second-order memory and 20% lost": (
+        partial(network, second_order=True, lose=outages, share=0.2),
+        100,
+        {},
+    ),
+    "200 depths, 3,000 steps, 30% missing": (partial(depths, 200, 3000, scattered_gaps, 0.3), 2, {}),
 }
 NETWORKS = {
     "delays of 1 to 8 steps": network,
@@ -71,6 +77,7 @@ NETWORKS = {
         noise=0.2,
         lose=lambda values, share, rng: scattered_gaps(outages(values, 0.2, rng), 0.1, rng),
     ),
+    "strong links, sensor noise of 30%, 5,000 steps": partial(network, rows=5000, noise=0.3, weights=(0.25, 0.6)),
     "delays, 500 steps only": partial(network, rows=500),
     "delays, 12 series": partial(network, size=12),
 }

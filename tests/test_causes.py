@@ -107,6 +107,18 @@ def test_density_that_is_computed_from_temperature_and_salinity_is_no_cause():
     assert og.information_flow(ds, multivariate=False).p_value.sel(source="x3", target="x0") < 0.01
 
 
+def test_conductivity_does_not_hide_the_temperature_and_salinity_that_give_it():
+    rng = np.random.default_rng(0)
+    air, temperature = driven_pair(2000, rng).T + 20
+    salinity = 35 + red_noise(1, 2000, rng, 0.7)[:, 0]
+    ds = dataset(np.c_[air, temperature, salinity, gsw.C_from_SP(salinity, temperature, 0).round(3)])
+    for name, kind in {"x1": "temperature", "x2": "practical_salinity", "x3": "electrical_conductivity"}.items():
+        ds[name].attrs["standard_name"] = f"sea_water_{kind}"
+    graph = og.causal_graph(ds)
+    assert list(graph.edges) == [("x1", "x0")]
+    assert graph.nodes["x3"]["represented_by"] == "x1 and x2"
+
+
 def test_variables_choose_series_by_name_or_label():
     values = red_noise(4, 200, np.random.default_rng(0))
     ds = dataset(values[:, :2]).assign(T=(("time", "depth"), values[:, 2:])).assign_coords(depth=[1, 25])

@@ -10,7 +10,7 @@ import numpy as np
 from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers
 
-MODELLED_TOGETHER = 24  # columns; the cost of a row is the cube of those that it lacks
+_MODELLED_TOGETHER = 24  # columns; the cost of a row is the cube of those that it lacks
 _MOST_ROUNDS = 60
 _SETTLED = 0.1  # EM stops once a round moves the covariance by this share of its sampling error
 _RIDGE = 1e-8  # keeps exactly collinear series invertible
@@ -40,7 +40,9 @@ def correlation(values: Floats) -> Floats:
     return pairwise
 
 
-def expectations(values: Floats, together: int = MODELLED_TOGETHER) -> tuple[Floats, Floats]:
+def expectations(
+    values: Floats, together: int = _MODELLED_TOGETHER, rounds: int = _MOST_ROUNDS
+) -> tuple[Floats, Floats]:
     """The mean and variance of each cell of standardised columns, given the observations in its row.
 
     More columns than can be modelled `together` are taken in overlapping sets: a core of related columns, whose
@@ -55,14 +57,14 @@ def expectations(values: Floats, together: int = MODELLED_TOGETHER) -> tuple[Flo
         closeness = abs(pairwise[core]).max(axis=0)
         closeness[core] = np.inf
         columns = np.sort(np.argsort(-closeness, kind="stable")[:together])
-        means, variances = _fit_and_condition(values.take(columns, axis=1), pairwise[np.ix_(columns, columns)])
+        means, variances = _fit_and_condition(values.take(columns, axis=1), pairwise[np.ix_(columns, columns)], rounds)
         kept = np.searchsorted(columns, core)
         mean[:, core], variance[:, core] = means[:, kept], variances[:, kept]
         waiting = np.setdiff1d(waiting, core)
     return mean, variance
 
 
-def _fit_and_condition(values: Floats, pairwise: Floats) -> tuple[Floats, Floats]:
+def _fit_and_condition(values: Floats, pairwise: Floats, rounds: int) -> tuple[Floats, Floats]:
     """Expectation-maximisation of the mean and covariance, from the pairwise correlations."""
     rows, size = values.shape
     mean, variance = values.copy(), np.zeros_like(values)
@@ -81,7 +83,7 @@ def _fit_and_condition(values: Floats, pairwise: Floats) -> tuple[Floats, Floats
     noise_floor = max(-scales[0], np.sqrt(size / rows))
     covariance = axes * np.maximum(scales, noise_floor) @ axes.T
     centre, ridge = np.zeros(size), _RIDGE * np.eye(size)
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(rounds):
         precision = np.linalg.inv(covariance + ridge)
         unexplained = np.zeros((size, size))
         _condition(incomplete, starts, centre, precision, expected, spread, unexplained)

@@ -29,6 +29,7 @@ from ocean_gapfill.core.panel import Floats, Integers, Mask
 
 _MOST_TERMS = 96  # modelled together and all held fixed; the cost of a row with gaps is the cube of this
 _TERMS_TOGETHER = 48  # where there are more, in overlapping sets
+_MOST_ROUNDS = 25  # of EM; what still moves then is the covariance of series that hardly overlap
 _TERMS_A_COLUMN = 3  # on average, where even that exceeds the most
 _PREFERENCE = 1.5  # a steady wind's component tells as much as its speed: the speed is named unless it is so far behind
 _ROWS_A_LAG = 20  # no delay is sought that is longer than the record over this
@@ -100,7 +101,8 @@ class _Design:
         self.column, self.lag = _terms(selected, columns.group, self.longest)
         self.series = columns.series[self.column]
         together = _MOST_TERMS if len(self.lag) <= _MOST_TERMS else _TERMS_TOGETHER
-        self.level, self.doubt = expectations(np.ascontiguousarray(lagged(values, self.column, self.lag)), together)
+        terms = np.ascontiguousarray(lagged(values, self.column, self.lag))
+        self.level, self.doubt = expectations(terms, together, _MOST_ROUNDS)
 
     def links_into(self, target: int) -> Iterator[Link]:
         rows = np.flatnonzero(np.isfinite(self.change[:, target]))

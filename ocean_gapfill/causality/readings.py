@@ -6,6 +6,7 @@ to add as a driver. A copy (a gust, a twin sensor) is therefore represented by o
 """
 
 from difflib import get_close_matches
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ _WORTH_COMPARING = 0.8  # the correlation of twins whose noise is half their sig
 _ENOUGH_MEMORY = 0.35  # correlation with the step before; with less, signal cannot be told from noise
 _SAME_SIGNAL = 0.97  # the correlation of twins, once their noise is allowed for; real ones drift a little
 _SAME_SENSOR = 0.9  # it is enough where the record says that both measure one quantity at one depth
+_DERIVED = 0.03  # of the variance of a series' changes: what rounding, and the curve of the equation of state, leave
 _LEAD = 4.0  # standard errors by which a follower agrees better with the other's past than with its present
 _FEWEST_PAIRS = 30  # of consecutive rows in common, without which a correlation says little
 _ENOUGH_COVERED = 0.5  # of a copy's observations; with less, its representative would lose too much of the record
@@ -50,14 +52,12 @@ def find_readings(anomalies: Panel, sites: dict[str, str]) -> Readings:
     def precedence(column: int) -> tuple[int, int, str]:
         return _PRECEDENCE.get(series[column].quantity, 1), -observed[:, column].sum(), series[column].label
 
-    def together(one: Series, other: Series) -> bool:
-        same_depth = one.depth == other.depth or None in (one.depth, other.depth)
-        return same_depth and sites.get(one.label) == sites.get(other.label)
-
     represented_by, group, kept = dict[str, str](), dict[str, str](), list[int]()
     for column in sorted(range(len(series)), key=precedence):
         this = series[column]
-        near = sorted((other for other in kept if together(this, series[other])), key=lambda i: -closeness[column, i])
+        near = sorted(
+            (other for other in kept if _together(this, series[other], sites)), key=lambda i: -closeness[column, i]
+        )
         alike = (other for other in near if closeness[column, other] > _WORTH_COMPARING)
         original = next((other for other in alike if _is_copy(this, series[other], values[:, [column, other]])), None)
         if original is None:
@@ -69,6 +69,37 @@ def find_readings(anomalies: Panel, sites: dict[str, str]) -> Readings:
         else:
             kept.append(column)
     return Readings(represented_by, group)
+
+
+def find_derived(panel: Panel, sites: dict[str, str]) -> dict[str, tuple[str, str]]:
+    """The series that a temperature and a salinity give, such as density, conductivity or the speed of sound.
+
+    Any two of the three would leave the third nothing to add as a driver. The values must still hold their cycles.
+    """
+    change, derived = np.diff(panel.values, axis=0), {}
+    temperatures, salinities, others = (
+        [column for column, series in enumerate(panel.series) if series.quantity in quantities]
+        for quantities in ({Quantity.WATER_TEMPERATURE}, {Quantity.SALINITY}, {Quantity.DENSITY, Quantity.OTHER})
+    )
+
+    def beside(column: int, candidates: list[int]) -> list[int]:
+        return [other for other in candidates if _together(panel.series[column], panel.series[other], sites)]
+
+    for salinity in salinities:
+        for temperature, other in product(beside(salinity, temperatures), beside(salinity, others)):
+            rows = change[:, [temperature, salinity, other]]
+            rows = rows[np.isfinite(rows).all(axis=1)]
+            if len(rows) >= _FEWEST_PAIRS:
+                given, computed = rows[:, :2], rows[:, 2]
+                misfit = computed - given @ np.linalg.lstsq(given, computed)[0]
+                if misfit @ misfit < _DERIVED * (computed @ computed):
+                    derived[panel.labels[other]] = panel.labels[temperature], panel.labels[salinity]
+    return derived
+
+
+def _together(one: Series, other: Series, sites: dict[str, str]) -> bool:
+    same_depth = one.depth == other.depth or None in (one.depth, other.depth)
+    return same_depth and sites.get(one.label) == sites.get(other.label)
 
 
 def _group_of(part: Series, near: list[Series], group: dict[str, str]) -> str:

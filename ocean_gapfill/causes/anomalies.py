@@ -8,7 +8,7 @@ import xarray as xr
 
 from ocean_gapfill.causality.grids import Grid, joined
 from ocean_gapfill.causality.links import Columns
-from ocean_gapfill.causality.readings import find_readings
+from ocean_gapfill.causality.readings import find_derived, find_readings
 from ocean_gapfill.causes.sites import Site, labelled_by_site, sites_within
 from ocean_gapfill.cf.limits import check_grid
 from ocean_gapfill.cf.settings import Settings
@@ -68,11 +68,11 @@ class Anomalies:
         labels = [each.label for each in (*plain, *directions, *directions)]
 
         one_column_each = replace(panel, values=values[:, : len(chosen)], series=(*plain, *directions))
-        readings = find_readings(one_column_each, {label: site.name for label, site in self.sites.items()})
+        sites = {label: site.name for label, site in self.sites.items()}
+        readings = find_readings(one_column_each, sites)
         # A reading at another rate is no stand-in: it would be a target on another grid.
         copies = {copy: kept for copy, kept in readings.represented_by.items() if self.homes[copy] is self.homes[kept]}
-        densities = [tie.columns[:3] for tie in find_ties(channels) if isinstance(tie, Density)]
-        derived = {labels[density]: f"{labels[first]} and {labels[second]}" for first, second, density in densities}
+        derived = _derived(panel, sites)
         self.represented_by.update(
             {label: by for label, by in (derived | copies).items() if self.homes[label] is whole}
         )
@@ -113,6 +113,13 @@ def _read(data: Data, settings: Settings | None) -> tuple[list[Record], list[Seq
         for plain, labelled in zip(record.panels, panels[-1], strict=True):
             sites |= {new: within.get(old, site) for old, new in zip(plain.labels, labelled.labels, strict=True)}
     return records, panels, sites
+
+
+def _derived(panel: Panel, sites: dict[str, str]) -> dict[str, str]:
+    """What each derived series is computed from. The equation of state shows a density that rounding would hide."""
+    densities = [[panel.labels[i] for i in tie.columns[:3]] for tie in find_ties(panel) if isinstance(tie, Density)]
+    pairs = find_derived(panel, sites) | {density: (first, second) for first, second, density in densities}
+    return {label: " and ".join(pair) for label, pair in pairs.items()}
 
 
 def _from_usual_direction(panel: Panel) -> Panel:
