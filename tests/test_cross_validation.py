@@ -115,8 +115,53 @@ def test_what_is_worth_filling_follows_the_memory_of_each_series():
     worth = worth_filling(table).set_index("variable")
     # Theory for the red series: linear interpolation has 0.4 of the variance at 4 steps, and 1.5 times it at 64.
     assert worth["gap_length"].tolist() == [0, 4, 64]
-    assert worth["verdict"].tolist() == ["none", "up to 4 h", "2.7 days or more"]
+    assert worth["verdict"].tolist() == ["none", "up to 5h", "up to 65h (2.7 days); longer gaps were not tested"]
+    assert worth["limit_found"].tolist() == [True, True, False]
     assert worth.loc["red", "max_gap"] == pd.Timedelta("5h")
+
+
+@pytest.mark.parametrize(("step", "length"), [("10min", 6), ("h", 48), ("D", 7), ("MS", 1), ("250ms", 2)])
+def test_the_verdict_as_printed_fills_the_tested_gaps_and_no_longer_ones(step, length):
+    ds = xr.Dataset({"x": ("time", red_noise(600, 1))}, {"time": pd.date_range("1950", periods=600, freq=step)})
+    verdict = worth_filling(og.cross_validate(ds, "linear", pattern="runs", lengths=[length], crps=False)).verdict[0]
+    tested, longer = np.arange(length) + 7, np.arange(length + 1) + 300  # in the monthly record, August is lost
+    ds["x"][np.r_[tested, longer]] = np.nan
+    filled = og.fill_gaps(ds, "linear", max_gap=verdict.replace(";", "").split()[2])
+    assert filled.x[tested].notnull().all() and filled.x[longer].isnull().all()
+
+
+def test_the_line_and_the_cycle_are_scored_as_their_methods_are():
+    ds = record(x=red_noise() + 5 * np.sin(np.arange(1500) * np.pi / 12), wind=20 * red_noise(seed=1) % 360)
+    ds["wind"].attrs = {"standard_name": "wind_from_direction", "units": "degree"}
+    table = og.cross_validate(ds, ["linear", "climatology"], pattern="runs", lengths=[6], repeats=1, crps=False)
+    for method, rows in table.groupby("method"):
+        assert rows[f"{method}_rmse"].values == pytest.approx(rows["rmse"].values, rel=0.02)
+    assert table["crps"].isna().all()
+
+
+def test_an_outage_of_months_is_tested_in_a_year_and_one_that_cannot_be_is_named(caplog):
+    ds = record(8760, x=red_noise(8760))
+    table = og.cross_validate(ds, "linear", pattern="runs", lengths=["1D", "90D", "300D"], repeats=2, crps=False)
+    assert table["gap_length"].tolist() == [24, 90 * 24] and table["gaps"][1] == 2
+    assert "7,200 time steps were not tested" in caplog.text
+
+
+def test_only_gaps_that_are_filled_are_copied():
+    x = np.where(np.arange(1500) % 100 > 96, np.nan, red_noise())
+    x[600:680] = np.nan
+    ds, options = record(x=x, whole=red_noise(seed=1)), {"repeats": 1, "crps": False}
+    assert og.cross_validate(ds, "linear", **options)["gap_length"].max() >= 75
+    assert og.cross_validate(ds, "linear", max_gap="6h", **options)["gap_length"].max() == 3
+    assert og.cross_validate(og.fill_gaps(ds, "linear", max_gap="6h"), "linear", **options)["gap_length"].max() == 3
+    assert og.cross_validate(ds, "linear", pattern="runs", max_gap="6h", **options)["gap_length"].max() == 5
+
+
+def test_a_reference_lowers_the_error_of_long_runs():
+    x = red_noise(3000)
+    model = record(3000, x=0.9 * x + 0.2 * red_noise(3000, 0.5, seed=1))
+    options = {"pattern": "runs", "lengths": ["7D"], "repeats": 1, "crps": False}
+    alone, helped = (og.cross_validate(record(3000, x=x), "auto", references=r, **options) for r in (None, [model]))
+    assert helped["rmse"].item() < 0.3 * alone["rmse"].item()
 
 
 def test_one_stormy_gap_does_not_settle_what_is_worth_filling():

@@ -49,11 +49,13 @@ def gaps(
     help="How values are hidden; own copies the record's gaps.",
 )
 @click.option("--length", "lengths", multiple=True, metavar="DURATION", help="Of runs or blackouts. May be repeated.")
+@options.span("--max-gap", "Test only the gaps that a fill with this limit would fill.")
 @click.option("--share", type=float, default=0.15, help="Share of the observations hidden in each repeat.")
 @click.option("--repeats", type=click.IntRange(1), default=3, help="Times that values are hidden and methods refitted.")
 @click.option("--by-length/--all-lengths", default=True, help="Whether each gap length has a row.")
 @options.level
 @options.seed
+@options.references
 @options.record
 def validate(
     files: Files,
@@ -76,9 +78,8 @@ def validate(
     show(table.filter(SCORE_COLUMNS))
     if request["by_length"]:
         say()
-        show(
-            worth_filling(table).filter(["method", "variable", "verdict"]).rename(columns={"verdict": "worth filling"})
-        )
+        verdicts = worth_filling(table).filter(["method", "variable", "verdict"])
+        show(verdicts.rename(columns={"verdict": "worth filling (--max-gap)"}))
     if output:
         _write(table, output, overwrite)
 

@@ -1,91 +1,142 @@
 """How good a fill is on this record: hide known values, fill them, and compare."""
 
+import logging
 from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
+from ocean_gapfill.cf.fill_flags import FillFlag
+from ocean_gapfill.cf.inputs import Data
+from ocean_gapfill.cf.places import as_columns
+from ocean_gapfill.cf.quality import spread_like
 from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.core.checks import check_level, check_seed, whole_number
 from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.core.panel import Panel
-from ocean_gapfill.cross_validation.comparison import PATTERNS, Plan, run_trials
-from ocean_gapfill.ensemble.committee import CLIMATOLOGY
+from ocean_gapfill.core.panel import Mask, Panel
+from ocean_gapfill.core.runs import neighbours
+from ocean_gapfill.cross_validation.comparison import PATTERNS, Plan, compare
+from ocean_gapfill.cross_validation.verdict import describe_duration, missing_time, worth_filling
 from ocean_gapfill.methods import resolve
 from ocean_gapfill.methods.protocol import Method
 from ocean_gapfill.physics.instruments import instruments
-from ocean_gapfill.record import read_record
+from ocean_gapfill.record import Record, read_record
 from ocean_gapfill.record.panels import MappedPanel
-from ocean_gapfill.validation.hiding import doubling_lengths
+from ocean_gapfill.references import Given, open_references
+from ocean_gapfill.screen.screening import Screening, screen
+from ocean_gapfill.validation.hiding import LARGEST_SHARE
 
-IN_LENGTHS = ("runs", "blackouts")
+__all__ = ["cross_validate", "describe_duration", "missing_time", "worth_filling"]
+
+PATTERNS_WITH_LENGTHS = ("runs", "blackouts")
 ROUND_DURATIONS = "10s 1min 10min 30min 1h 3h 6h 12h 1D 2D 4D 7D 14D 30D 60D 120D 365D 730D 1826D 3652D"
-# Name, size in seconds, and the least amount that is told in it.
-_UNITS = (("years", 31_556_952, 1.99), ("days", 86400, 2), ("h", 3600, 1), ("min", 60, 1), ("s", 1, 0))
+LONGEST_BY_DEFAULT = 0.6  # of the share that is hidden: a month of a year's record, and a year of twelve
 
 
 def cross_validate(
-    ds: xr.Dataset | xr.DataArray,
+    ds: Data,
     methods: Any = ("auto", "linear"),
     *,
     pattern: str = "own",
     lengths: Sequence[Any] | None = None,
+    max_gap: Any = None,
     share: float = 0.15,
     repeats: int = 3,
     variables: Sequence[str] | None = None,
     level: float = 0.95,
     by_length: bool = True,
+    crps: bool = True,
     seed: int = 0,
     settings: Settings | None = None,
+    references: Given = None,
 ) -> pd.DataFrame:
     """Score methods on observations hidden from them, by series and gap length.
 
-    Each method is fitted anew without the hidden values. Series derived from each other are hidden together.
-    In a filled record, only the observations count.
+    Each method is fitted anew without the hidden values, and all meet the same gaps.
 
     Parameters
     ----------
+    ds
+        A record, or a result of `fill_gaps`. Of a result, only the observations count.
     methods
         The competitors, each anything that `fill_gaps` takes as `method`; or a mapping of your own names to them.
     pattern
-        `"own"` copies the record's outages, `"random"` hides single values, `"runs"` hides stretches of one
-        instrument, and `"blackouts"` stretches of all.
+        `"own"` copies the record's outages, or those that were filled in a result. `"runs"` hides stretches of one
+        instrument, `"blackouts"` stretches of all, and `"random"` single values.
     lengths
-        For runs and blackouts: time steps, or durations such as `"6h"`. By default, from one step to as long as the
-        record allows.
-    share, repeats
-        The part of each series that is hidden at a time, and how many times.
+        For runs and blackouts: time steps, or durations such as `"6h"` and `"90D"`, up to a third of the record. By
+        default, from one step to about a twelfth of it.
+    max_gap
+        As in `fill_gaps`: longer gaps are not copied, and the default lengths stay within it.
+    share
+        The part of each series that is hidden at a time. More is hidden only to make room for a long outage.
+    repeats
+        How many times values are hidden.
     variables
-        The variables or series to score; the rest still serve as predictors.
+        The variables or series to score. The rest still serve as predictors.
+    level
+        The share of true values that the band should hold.
     by_length
         False pools all gap lengths, into one row for each method and series.
+    crps
+        False leaves that criterion empty, and saves the ten bands that it takes.
+    seed
+        Fixes every random choice.
+    settings
+        What you know of the record.
+    references
+        As for `fill_gaps`. Each round chooses among them anew, from the values that it has left.
 
     Returns
     -------
-    A row for each `method`, `variable` (a series' label) and class of gaps. `gap_length` is the class's longest gap
-    in time steps, and `gap_duration` the same as `max_gap` measures it. `gaps` and `count` are the numbers of gaps
-    and values scored. The other columns are the criteria.
+    pandas.DataFrame
+        A row for each `method`, `variable` (a series' label) and class of gaps. `gap_length` is the class's longest
+        gap in time steps, and `gap_duration` the same as `max_gap` measures it. `gaps` and `count` are the numbers of
+        gaps and values scored. Then come the criteria, and the errors of the usual cycle and of a straight line on the
+        same values.
+
+    Examples
+    --------
+    >>> from ocean_gapfill.simulation import simulate_buoy
+    >>> waves = simulate_buoy(days=30)[0].wave_height
+    >>> table = cross_validate(waves, "linear", pattern="runs", lengths=["1h", "12h"])
+    >>> table.gap_length.tolist(), bool(table.rmse[0] < table.rmse[1])
+    ([1, 12], True)
     """
     _check(pattern, lengths, share, repeats, level, seed)
     competitors = _competitors(methods)
     record = read_record(ds, settings)
-    measured = {series.label for panel in record.panels for series in panel.series if not series.predictor_only}
-    wanted = _wanted(record.panels, [variables] if isinstance(variables, str) else variables)
+    wanted = {series.label for series in record.wanted(variables)}
+    measured = {series.label for series in record.wanted(None)}
+    offered = open_references(references, record)
+
+    def prepare(left: Panel) -> Screening:
+        (informed,), _ = offered.inform_all([screen(left)])
+        return informed
+
     rows = []
-    for mapped in record.mapped_panels:
-        panel = mapped.panel
-        scored = wanted & {series.label for series in panel.series if not series.predictor_only}
-        # What is only ever a predictor, such as a reanalysis, does not fail with the buoy.
-        groups = [group for group in instruments(panel) if measured & {panel.labels[column] for column in group}]
-        asked = _ladder(mapped, share) if lengths is None else lengths
-        steps = tuple(sorted({_in_steps(length, mapped) for length in asked})) if pattern in IN_LENGTHS else ()
-        plan = Plan(pattern, steps, share, repeats, level, by_length, seed)
-        trials = run_trials(panel, groups, competitors, plan) if scored else ()
-        rows += [
-            row | {"gap_duration": _duration(row["gap_length"], mapped)} for row in trials if row["variable"] in scored
-        ]
+    for mapped in (record.mapped_panels[index] for index in record.wanted_panels(variables)):
+        panel, longest = mapped.panel, _longest_allowed(mapped, max_gap)
+        plan = Plan(
+            pattern=pattern,
+            # What is only ever a predictor, such as a reanalysis, does not fail with the buoy.
+            instruments=[each for each in instruments(panel) if measured & {panel.labels[column] for column in each}],
+            scored=np.array([series.label in wanted and not series.predictor_only for series in panel.series]),
+            lengths=_lengths(mapped, lengths, share, longest) if pattern in PATTERNS_WITH_LENGTHS else (),
+            gaps=_filled_gaps(record, mapped, longest) if pattern == "own" else None,
+            share=share,
+            repeats=repeats,
+            level=level,
+            by_length=by_length,
+            crps=crps,
+            seed=seed,
+        )
+        own_rows = list(compare(panel, competitors, plan, prepare))
+        if lengths is not None and own_rows:
+            _warn_of_untested(plan.lengths, max(row["gap_length"] for row in own_rows))
+        rows += [row | {"gap_duration": _duration(row["gap_length"], mapped)} for row in own_rows]
     if not rows:
         raise InputError(
             "No value could be hidden: the series are too short for these gaps. Give shorter lengths or a larger share."
@@ -97,75 +148,22 @@ def cross_validate(
     return table.iloc[np.argsort(order.to_numpy(), kind="stable")].reset_index(drop=True)
 
 
-def worth_filling(table: pd.DataFrame) -> pd.DataFrame:
-    """Up to what gap length each series is worth filling by each method, from a table of `cross_validate`.
-
-    A gap is worth filling while the error is clearly less than the usual cycle's, by the margin of flag 3.
-    `gap_length` is that length in time steps (0 if there is none), and `max_gap` the same as a value for `fill_gaps`.
-    Nothing is claimed beyond `longest_tested`.
-    """
-    by_series = table.groupby(["method", "variable"], sort=False)
-    return pd.DataFrame(
-        [
-            {"method": method, "variable": label, **_worth(rows.sort_values("gap_duration"))}
-            for (method, label), rows in by_series
-        ]
-    )
-
-
-def describe_duration(duration: Any) -> str:
-    """A duration in the unit that reads best; a plain number as it is.
-
-    >>> describe_duration(pd.Timedelta("60h"))
-    '2.5 days'
-    """
-    if not isinstance(duration, pd.Timedelta):
-        return f"{duration:g}"
-    seconds = duration.total_seconds()
-    name, size = next((name, size) for name, size, least in _UNITS if seconds >= least * size)
-    amount = seconds / size
-    return "1 day" if seconds == 86400 else f"{round(amount, 1 if amount < 10 else None) or amount:g} {name}"
-
-
-def missing_time(table: pd.DataFrame) -> pd.Series:
-    """The time that each row's longest gap lacks: one step less than `gap_duration`, which spans two observations."""
-    return table["gap_duration"] / (table["gap_length"] + 1) * table["gap_length"]
-
-
-def _worth(rows: pd.DataFrame) -> dict[str, Any]:
-    from scipy.optimize import isotonic_regression
-
-    # Longer gaps are never easier, and pooling to that shape keeps one lucky or stormy gap from settling the answer.
-    # The excess is averaged, not the ratio, which one gap that happens to lie on the cycle would blow up.
-    excess = rows["mse"] - CLIMATOLOGY * rows["climatology_rmse"] ** 2
-    good = int((isotonic_regression(excess.to_numpy(), weights=rows["gaps"].clip(lower=1).to_numpy()).x < 0).sum())
-    last = max(good - 1, 0)
-    time = describe_duration(missing_time(rows).iloc[last])
-    verdict = f"up to {time}" if good < len(rows) else f"{time} or more"
-    return {
-        "gap_length": rows["gap_length"].iloc[last] if good else 0,
-        "max_gap": rows["gap_duration"].iloc[last] if good else None,
-        "longest_tested": rows["gap_length"].iloc[-1],
-        "verdict": verdict if good else "none",
-    }
-
-
 def _check(pattern: str, lengths: Sequence[Any] | None, share: float, repeats: int, level: float, seed: int) -> None:
     if pattern not in PATTERNS:
         raise InputError(f"There is no pattern {pattern!r}. Choose from: {', '.join(PATTERNS)}.")
-    if lengths is not None and pattern not in IN_LENGTHS:
+    if lengths is not None and pattern not in PATTERNS_WITH_LENGTHS:
         raise InputError(f"The pattern {pattern!r} sets its own lengths. Give lengths with 'runs' or 'blackouts'.")
     if lengths is not None and (np.ndim(lengths) != 1 or not len(lengths)):
         raise InputError(f"The lengths cannot be {lengths!r}. Give a list, such as [1, 6, '2D'].")
-    for name, value, example in (("share", share, 0.15), ("level", level, 0.95)):
-        if not 0 < value < 1:
-            raise InputError(f"The {name} cannot be {value}. Give a number between 0 and 1, such as {example}.")
-    for name, value, least in (("repeats", repeats, 1), ("seed", seed, 0)):
-        if not isinstance(value, Integral) or value < least:
-            raise InputError(f"The {name} cannot be {value}. Give a whole number, {least} or more.")
+    if not (isinstance(share, Real) and 0 < share < 1):
+        raise InputError(f"The share cannot be {share!r}. Give a number between 0 and 1, such as 0.15.")
+    whole_number("repeats", repeats)
+    check_level(level)
+    check_seed(seed)
 
 
 def _competitors(methods: Any) -> dict[str, tuple[Method, ...]]:
+    """By name. Where options objects share a name, each goes by its options."""
     if not methods:
         raise InputError("There is no method to validate. Name one, such as 'auto'.")
     if isinstance(methods, Mapping):
@@ -182,31 +180,62 @@ def _name(method: Any) -> str:
     return ",".join(map(_name, method)) if isinstance(method, list | tuple) else str(getattr(method, "name", method))
 
 
-def _wanted(panels: Sequence[Panel], variables: Sequence[str] | None) -> set[str]:
-    targets = [series for panel in panels for series in panel.series if not series.predictor_only]
-    known = dict.fromkeys(series.variable for series in targets)
-    if unknown := [name for name in variables or () if name not in {*known, *(series.label for series in targets)}]:
-        raise InputError(f"There is no variable {unknown[0]!r} to validate. Choose from: {', '.join(known)}.")
-    return {series.label for series in targets if not variables or {series.variable, series.label} & set(variables)}
+def _longest_allowed(mapped: MappedPanel, max_gap: Any) -> float:
+    """The most rows that a gap within `max_gap` lacks."""
+    if max_gap is None:
+        return np.inf
+    clock = mapped.timeline.clock
+    return np.floor(clock.duration(max_gap, "max_gap") / clock.day / mapped.panel.step + 1e-4) - 1
 
 
-def _ladder(mapped: MappedPanel, share: float) -> Sequence[Any]:
-    """Lengths that about double, as far as the record has room; round durations where time is dates."""
+def _filled_gaps(record: Record, mapped: MappedPanel, longest: float) -> Mask | None:
+    """The panel's cells but for the gaps that `max_gap` leaves, or that a result has left; None if there are none."""
+    ds, dim = record.dataset, mapped.timeline.dim
+    before, after = neighbours(np.isfinite(mapped.panel.values))
+    left = after - before - 1 > longest
+    flags = {
+        name: as_columns(spread_like(ds.variables[f"{name}_fill_flag"], ds.variables[name]), ds.variables[name], dim)
+        for name in {target.column.series.variable for target in mapped.targets}
+        if f"{name}_fill_flag" in ds.variables
+    }
+    for target in mapped.targets:
+        if (name := target.column.series.variable) in flags:
+            rows = target.row_map.owned & (flags[name][:, target.column.index] == FillFlag.MISSING)
+            left[target.row_map.cells[rows], target.position] = True
+    return ~left if left.any() or np.isfinite(longest) else None
+
+
+def _lengths(mapped: MappedPanel, asked: Sequence[Any] | None, share: float, longest: float) -> tuple[int, ...]:
+    """In rows. By default they about double, and are round durations where time is dates."""
+    if asked is not None:
+        return tuple(sorted({_in_rows(length, mapped) for length in asked}))
     panel = mapped.panel
-    doubling = doubling_lengths(share * np.isfinite(panel.values).sum(axis=0).max())
-    if not panel.dated or panel.step > 1.01:
-        return doubling
-    return [1, *(length for length in ROUND_DURATIONS.split() if _in_steps(length, mapped) <= 1.4 * doubling[-1])]
+    most_observations = np.isfinite(panel.values).sum(axis=0).max()
+    fitting = LONGEST_BY_DEFAULT * share * most_observations
+    if panel.dated and panel.step < 1.01:
+        ladder = {_in_rows(duration, mapped) for duration in ROUND_DURATIONS.split()}
+    else:
+        ladder = {2**power for power in range(len(panel.values).bit_length())}
+    ladder = {min(length, int(min(max(longest, 1), len(panel.values)))) for length in ladder}
+    return tuple(sorted({1, *(length for length in ladder if length <= fitting)}))
 
 
-def _in_steps(length: Any, mapped: MappedPanel) -> int:
+def _in_rows(length: Any, mapped: MappedPanel) -> int:
     """A bare number counts time steps. A duration shorter than this panel's step is one step."""
-    if isinstance(length, np.timedelta64) or not (isinstance(length, Real) or str(length).isdecimal()):
-        clock = mapped.timeline.clock
-        return max(round(clock.duration(length, "A gap's length") / clock.day / mapped.panel.step), 1)
-    if not (float(length) >= 1 and float(length).is_integer()):
+    steps = mapped.steps(length, "A gap's length")
+    is_count = (isinstance(length, Real) and not isinstance(length, np.timedelta64)) or str(length).isdecimal()
+    if not np.isfinite(steps) or (is_count and not (steps >= 1 and steps.is_integer())):
         raise InputError(f"A gap cannot be {length} time steps long. Give a whole number, or a duration such as '6h'.")
-    return int(length)
+    return max(round(steps), 1)
+
+
+def _warn_of_untested(lengths: Sequence[int], longest_tested: int) -> None:
+    if untested := [length for length in lengths if length > 1.5 * longest_tested]:
+        logging.getLogger("ocean_gapfill").warning(
+            "Gaps of %s time steps were not tested: at most %.0f%% of a series is hidden.",
+            ", ".join(f"{length:,}" for length in untested),
+            100 * LARGEST_SHARE,
+        )
 
 
 def _duration(length: int, mapped: MappedPanel) -> Any:

@@ -32,8 +32,9 @@ def test_only_inner_observations_are_hidden_and_tied_columns_go_together(pattern
     left = observed & ~hidden
     assert not (hidden & ~observed).any()
     assert not hidden[:, 3].any()
-    assert not (hidden[:, 0] & left[:, 1]).any()
-    assert not (hidden[:, 1] & left[:, 0]).any()
+    if pattern is not hiding.like_own_gaps:  # which parts them where the record does
+        assert not (hidden[:, 0] & left[:, 1]).any()
+        assert not (hidden[:, 1] & left[:, 0]).any()
     for column in np.flatnonzero(observed.any(axis=0)):
         assert left[np.flatnonzero(observed[:, column])[[0, -1]], column].all()
 
@@ -90,11 +91,11 @@ def test_a_long_outage_is_copied_even_among_many_short_ones():
     assert np.average(lengths > 150, weights=counts) == pytest.approx(200 / (200 + 140), abs=0.2)
 
 
-def test_an_outage_longer_than_the_share_is_cut_and_a_whole_series_gets_runs():
+def test_an_outage_is_cut_to_about_a_quarter_of_the_observations_and_a_whole_series_gets_runs():
     observed = np.ones((1000, 2), bool)
     observed[300:700, 0] = False
     hidden = hiding.like_own_gaps(observed, [[0], [1]], 0.2, np.random.default_rng(0))
-    assert lengths_of(hidden[:, 0]).max() == 60
+    assert lengths_of(hidden[:, 0]).max() == pytest.approx(600 / 4, rel=0.1)
     assert set(lengths_of(hidden[:, 1])) == {1, 2, 4, 8, 16, 32}
 
 
@@ -102,3 +103,29 @@ def test_a_hidden_gap_counts_real_gaps_inside_it_but_not_beside_it():
     cells = np.array(list("oh.ho...hoo"))
     lengths, counts = hiding.hidden_gaps(cells != ".", cells == "h")
     assert (lengths.tolist(), counts.tolist()) == ([3, 1], [2, 1])
+
+
+def test_a_copy_takes_what_the_outage_took_of_an_instrument():
+    observed = np.ones((20_000, 3), bool)
+    for start in range(100, 19_000, 1000):
+        observed[start : start + 9] = False
+        observed[start + 500 : start + 503, 0] = False  # a profiler's top bin
+    hidden = hiding.like_own_gaps(observed, [[0, 1, 2]], 0.1, np.random.default_rng(0))
+    assert (hidden[:, 1] == hidden[:, 2]).all() and np.mean(lengths_of(hidden[:, 1]) == 9) > 0.95
+    assert np.mean(lengths_of(hidden[:, 0] & ~hidden[:, 1]) == 3) > 0.95
+
+
+def test_a_part_that_was_dead_does_not_give_the_copy_away():
+    observed = np.ones((20_000, 2), bool)
+    observed[15_000:, 1] = False
+    observed[15_100:19_000, 0] = np.arange(3900) % 100 >= 5
+    hidden = hiding.like_own_gaps(observed, [[0, 1]], 0.1, np.random.default_rng(0), scored=np.array([True, False]))
+    assert hidden[:, 0].any() and (hidden[:14_990, 0] == hidden[:14_990, 1]).all()
+
+
+def test_rounds_of_long_runs_spread_over_the_record():
+    observed, rng = np.ones((3000, 1), bool), np.random.default_rng(0)
+    tested = np.zeros_like(observed)
+    for _ in range(3):
+        tested |= hiding.in_runs(observed, [[0]], 0.15, rng, [600], tested)
+    assert tested.sum() > 0.9 * 3 * 600
