@@ -30,6 +30,7 @@ ECMWF_NAMES = {
     "ssrd": "surface_downwelling_shortwave_flux_in_air",
     "tp": "lwe_precipitation_rate",
 }
+_ECMWF_UNITS = {"tp": "m", "msl": "Pa"}  # elsewhere these names are a wave period and a sea level
 # The units of an accumulated field: those of its rate, and the factor from "so much a second".
 _RATES = {"J m-2": ("W m-2", 1.0), "m": ("mm h-1", 1000 * HOUR)}
 _ECMWF_WATER_TOTALS = ("tp", "cp", "lsp", "e", "ro")
@@ -44,11 +45,13 @@ _VECTORS = (
 def in_station_terms(ds: xr.Dataset) -> xr.Dataset:
     """One point of a model, with standard names for ECMWF's short ones, and accumulated fields as rates."""
     ds = ds.copy()
-    for name, array in ds.data_vars.items():
+    for name in list(ds.data_vars):
         variable = ds.variables[name]
-        if name in ECMWF_NAMES and text(variable, "standard_name") in ("", "unknown") and _is_from_ecmwf(ds):
+        units = text(variable, "units")
+        is_unnamed = text(variable, "standard_name") in ("", "unknown")
+        if name in ECMWF_NAMES and is_unnamed and _ECMWF_UNITS.get(str(name), units) == units:
             variable.attrs["standard_name"] = ECMWF_NAMES[str(name)]
-        if rate := _rate_of(str(name), array):
+        if (rate := _rate_of(str(name), ds[name])) is not None:
             ds[name] = rate
     return ds
 
@@ -69,12 +72,6 @@ def relative_humidity(temperature: Floats, dew_point: Floats) -> Floats:
     """
     saturation, vapour = (np.exp(17.625 * each / (243.04 + each)) for each in (temperature, dew_point))
     return np.minimum(100 * vapour / saturation, 100)
-
-
-def _is_from_ecmwf(ds: xr.Dataset) -> bool:
-    """A buoy's `tp` is a wave period, and its `msl` may be a sea level. ECMWF's units tell them apart."""
-    units = {"tp": "m", "msl": "Pa"}
-    return all(text(ds.variables[name], "units") == units[name] for name in units if name in ds.variables)
 
 
 def _rate_of(name: str, array: xr.DataArray) -> xr.Variable | None:

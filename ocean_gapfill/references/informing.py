@@ -70,7 +70,9 @@ class References:
         for use in uses_in(filled):
             if use.variable and self._matches(use):
                 found = self._find(use)
-                attrs = {"units": "degree" if found.series.circular else use.units, "long_name": use.label}
+                attrs: dict[str, str | float] = {"units": use.units, "long_name": use.label}
+                if found.series.circular:
+                    attrs |= {"units": "degree", "full_circle": 360.0}
                 times = {"time": found.clock.stamps(found.times)}
                 drawn[use.label] = xr.DataArray(found.values, times, "time", use.label, attrs)
         return drawn

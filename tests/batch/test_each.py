@@ -115,3 +115,30 @@ def test_a_misspelt_option_is_one_error(records, tmp_path):
 def test_a_dask_backed_dataset_gives_the_same_fill(records):
     with xr.open_dataset(records[0], chunks={"time": 50}) as lazy:
         xr.testing.assert_equal(og.fill_gaps(lazy), og.fill_gaps(xr.load_dataset(records[0])))
+
+
+@pytest.mark.parametrize("suffix", [".nc", ".csv"])
+def test_a_rerun_with_other_options_or_inputs_keeps_no_old_output_in_silence(records, tmp_path, suffix):
+    def fill(method="linear", **options):
+        return og.fill_each(records[:2], tmp_path / "out", method=method, workers=1, suffix=suffix, **options)
+
+    first = fill()[0].output.read_bytes()
+    assert statuses(fill(level=0.95, settings=og.Settings(), method=og.methods.Linear())) == ["skipped"] * 2
+    for options in ({"level": 0.9}, {"method": "pchip"}, {"settings": og.Settings(latitude=3)}):
+        assert statuses(fill(**options)) == ["failed"] * 2
+    assert statuses(fill(references=[records[2]])) == ["failed"] * 2
+    records[0].write_bytes(records[3].read_bytes())
+    changed, same = fill()
+    assert (changed.status, same.status) == ("failed", "skipped")
+    assert "--overwrite" in changed.error
+    assert changed.output.read_bytes() == first
+    same.output.write_text("mine")
+    assert "does not say what it was made from" in fill()[1].error
+
+
+def test_a_rerun_knows_its_model_after_saving(records, tmp_path):
+    model, other = (og.fit(og.open_record(path)) for path in records[:2])
+    model.save(tmp_path / "model.nc")
+    runs = [model, og.load_model(tmp_path / "model.nc"), other]
+    outcomes = [og.fill_each(records[:1], tmp_path / "out", model=each)[0] for each in runs]
+    assert statuses(outcomes) == ["filled", "skipped", "failed"]
