@@ -12,7 +12,15 @@ from ocean_gapfill.cf.axes import time_axes
 from ocean_gapfill.cf.clock import DAY, Clock
 from ocean_gapfill.cf.conventions import KnownColumn, known_columns
 from ocean_gapfill.cf.places import site_coordinate
-from ocean_gapfill.cf.quality import Flag, blanked_codes, deciding, flags_by_variable, read_flags, unapplied_flags
+from ocean_gapfill.cf.quality import (
+    Flag,
+    blanked_codes,
+    deciding,
+    flags_by_variable,
+    read_flags,
+    unapplied_flags,
+    unapplied_sentences,
+)
 from ocean_gapfill.cf.roles import BY_THE_SETTINGS, attached_variables, is_position, text
 from ocean_gapfill.cf.settings import Settings, setting_for
 from ocean_gapfill.cf.settings_text import as_toml
@@ -26,7 +34,8 @@ from ocean_gapfill.sampling.columns import Column
 ASPECTS = ("role", "quantity", "units", "bounds", "flags", "missing_codes", "step", "time_zone", "depth")
 _HEADING = """How this record is read. Change what is wrong, and pass the file to any command with --settings.
 A line that starts with # shows what is found in the files each time. Remove the # to overrule it.
-To carry a variable along unused, add ignore = ["name"]. To use it without filling it, add predictors = ["name"]."""
+To carry a variable along unused, add ignore = ["name"].
+To use it without filling it, add predictors = ["name"]."""
 
 
 class Decision(NamedTuple):
@@ -62,7 +71,7 @@ class Description:
                 draft.put(axis, round(degrees, 5), "from the file")
         zones = {each["time_zone"].value for each in self.decisions.values() if "time_zone" in each}
         if zones:
-            draft.put("time_zone", "UTC", f"the zone of the times as written; now {min(zones)}", active=False)
+            draft.put("time_zone", "UTC", f"an example. The times are now taken as: {min(zones)}", active=False)
         flags = read_flags(self.record.dataset, self.record.settings)
         for name, decisions in self.decisions.items():
             role = decisions["role"]
@@ -118,7 +127,9 @@ def description_of(ds: xr.Dataset | xr.DataArray | pd.DataFrame, settings: Setti
     axes = time_axes(dataset)
 
     decisions: dict[str, dict[str, Decision]] = {}
-    along_time = [name for name in dataset.coords if name not in axes.values() and axes.keys() & set(dataset[name].dims)]
+    along_time = [
+        name for name in dataset.coords if name not in axes.values() and axes.keys() & set(dataset[name].dims)
+    ]
     known = known_columns(dataset)
     for name in (str(name) for name in (*dataset.data_vars, *along_time) if name not in ours):
         decisions[name] = {"role": _role(record, name, axes)}
@@ -126,7 +137,7 @@ def description_of(ds: xr.Dataset | xr.DataArray | pd.DataFrame, settings: Setti
             decisions[name] |= _of_measurement(record, name, columns[name], linked[name], axes, known.get(name))
         elif name in flags and name in record.roles:
             decisions[name]["flags"] = _of_flag(flags[name], linked, settings)
-    notes = [*reading_notes(dataset), *(f"{said}." for said in unapplied_flags(dataset, linked, settings).values())]
+    notes = [*reading_notes(dataset), *unapplied_sentences(unapplied_flags(dataset, linked, settings))]
     lost: dict[str, list[str]] = {}
     for name in columns:
         for why, count in dropped(dataset.variables[name].attrs).items():

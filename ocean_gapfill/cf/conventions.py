@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ocean_gapfill.cf.providers import IDENTITY_ATTRIBUTES, MISSTATED_UNITS, PROVIDERS, Column, Provider
+from ocean_gapfill.cf.providers import IDENTITY_ATTRIBUTES, MISSTATED_UNITS, PROVIDERS, Documented, Provider
 from ocean_gapfill.cf.roles import text
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.units import same_units
 
 
 class KnownColumn(NamedTuple):
-    column: Column
+    column: Documented
     provider: str
     is_signed: bool  # the file says whose it is; a table with only its headings may have been edited on the way
 

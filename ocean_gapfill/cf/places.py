@@ -1,6 +1,5 @@
 """Where each of a variable's series was measured, in words: `depth=25`, `station=46012`."""
 
-import re
 from collections.abc import Hashable
 from itertools import product
 
@@ -9,8 +8,11 @@ import pandas as pd
 import xarray as xr
 
 from ocean_gapfill.cf.depths import is_vertical
-from ocean_gapfill.cf.roles import is_level, is_station, standard_name, text
+from ocean_gapfill.cf.roles import is_level, is_station, names_coordinate, standard_name, text
+from ocean_gapfill.core.labels import series_label
 from ocean_gapfill.core.panel import Mask
+
+WIDEST_SITE = 5  # degrees; over so little, the sun and the tides are alike enough for one position to do
 
 
 def as_columns(values: np.ndarray, variable: xr.Variable, dim: str) -> np.ndarray:
@@ -37,7 +39,7 @@ def labelled_columns(ds: xr.Dataset, name: str, dim: str, sampled: Mask) -> list
         places = {column: place for column, place in places.items() if column in used}
     if len(places) == 1:
         return [(column, name, "") for column in places]
-    return [(column, f"{name}[{place}]", place) for column, place in places.items()]
+    return [(column, series_label(name, place), place) for column, place in places.items()]
 
 
 def column_stations(ds: xr.Dataset, name: str, dim: str) -> list[str]:
@@ -68,23 +70,22 @@ def place_values(ds: xr.Dataset, dim: Hashable) -> np.ndarray:
 
 def site_coordinate(ds: xr.Dataset, axis: str) -> float | None:
     """The record's "latitude" or "longitude", if it says one and its stations lie close together."""
-    pattern = rf"(gps_|nominal_)?({axis[:3]}|{axis})"
     stated = [
         -variable.values if text(variable, "units") == "degrees_west" else variable.values
         for name, variable in ds.variables.items()
         if variable.dtype.kind in "fiu" and "flag" not in text(variable, "standard_name")
-        if standard_name(name, variable) == axis or re.fullmatch(pattern, str(name).lower())
+        if standard_name(name, variable) == axis or names_coordinate(name, axis)
     ]
     stated += [
         value
         for key, value in ds.attrs.items()
-        if re.fullmatch(rf"{pattern}|geospatial_{axis[:3]}_min", str(key).lower())
+        if names_coordinate(key, axis) or str(key).lower() == f"geospatial_{axis[:3]}_min"
     ]
     for values in stated:
         numbers = pd.to_numeric(np.ravel(values), errors="coerce").astype(float)
         if (numbers := numbers[np.abs(numbers) <= (90 if axis == "latitude" else 360)]).size:
             low, middle, high = np.quantile(numbers, [0.05, 0.5, 0.95])
-            return float(middle) if high - low < 5 else None
+            return float(middle) if high - low < WIDEST_SITE else None
     return None
 
 

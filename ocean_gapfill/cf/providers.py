@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 
-class Column(NamedTuple):
+class Documented(NamedTuple):
     """What a provider's documentation says of a column, and its files do not."""
 
     standard_name: str = ""
@@ -21,7 +21,7 @@ class Provider(NamedTuple):
     name: str
     signature: str = ""  # found, in lower case, in the file's attributes or in a flag's name or attributes
     headings: tuple[str, ...] = ()  # each matches the name of some column
-    columns: Mapping[str, Column] = {}  # by the pattern of their names
+    columns: Mapping[str, Documented] = {}  # by the pattern of their names
     flag_meanings: Mapping[Any, str] = {}  # of any flag that does not spell out its own
 
 
@@ -76,9 +76,9 @@ _USGS = {"A": "approved", "P": "provisional", "R": "revised", "e": "estimated", 
 _ECCC = {"E": "estimated", "M": "missing", "T": "trace", "A": "accumulated", "F": "accumulated_and_estimated"}
 
 
-def _switch(meaning: str) -> Column:
+def _switch(meaning: str) -> Documented:
     """A flag of CO-OPS, which is 1 where it applies to its row."""
-    return Column(flag_meanings={0: "passed", 1: meaning}, judges=".*")
+    return Documented(flag_meanings={0: "passed", 1: meaning}, judges=".*")
 
 
 _COOPS = {
@@ -86,54 +86,56 @@ _COOPS = {
     "F": _switch("flat_tolerance_exceeded"),
     "R": _switch("rate_of_change_exceeded"),
     "[LTXN]": _switch("expected_limit_exceeded"),
-    "O|O_or_I.*": Column("status_flag", is_certain=True),  # a count of outlying samples, or else the same as I
-    "Quality": Column(flag_meanings={"p": "preliminary", "v": "verified"}, judges=".*"),
+    "O|O_or_I.*": Documented("status_flag", is_certain=True),  # a count of outlying samples, or else the same as I
+    "Quality": Documented(flag_meanings={"p": "preliminary", "v": "verified"}, judges=".*"),
 }
 _CELSIUS, _METRES_A_SECOND = "degree_Celsius", "m s-1"
 _NDBC = {
     # Standard meteorological data, in every generation of its header
-    "WDIR|WD|DIR": Column("wind_from_direction", "degree", (999,)),
-    "WSPD|SPD": Column("wind_speed", _METRES_A_SECOND, (99,)),
-    "GST|GSP": Column("wind_speed_of_gust", _METRES_A_SECOND, (99,)),
-    "WVHT": Column("sea_surface_wave_significant_height", "m", (99,)),
-    "DPD": Column("sea_surface_wave_period_at_variance_spectral_density_maximum", "s", (99,)),
-    "APD": Column("sea_surface_wave_mean_period", "s", (99,)),
-    "MWD": Column("sea_surface_wave_from_direction", "degree", (999, -99)),
-    "PRES|BARO?": Column("air_pressure_at_mean_sea_level", "hPa", (9999,)),
-    "ATMP": Column("air_temperature", _CELSIUS, (999, 99)),
-    "WTMP": Column("sea_surface_temperature", _CELSIUS, (999, 99)),
-    "DEWP": Column("dew_point_temperature", _CELSIUS, (999, 99)),
-    "VIS": Column("visibility_in_air", "nautical_mile", (99,)),
-    "PTDY": Column("", "hPa", (99,)),  # a change over three hours, where CF's tendency is a rate
-    "TIDE": Column("water_surface_height_above_reference_datum", "ft", (99,)),
+    "WDIR|WD|DIR": Documented("wind_from_direction", "degree", (999,)),
+    "WSPD|SPD": Documented("wind_speed", _METRES_A_SECOND, (99,)),
+    "GST|GSP": Documented("wind_speed_of_gust", _METRES_A_SECOND, (99,)),
+    "WVHT": Documented("sea_surface_wave_significant_height", "m", (99,)),
+    "DPD": Documented("sea_surface_wave_period_at_variance_spectral_density_maximum", "s", (99,)),
+    "APD": Documented("sea_surface_wave_mean_period", "s", (99,)),
+    "MWD": Documented("sea_surface_wave_from_direction", "degree", (999, -99)),
+    "PRES|BARO?": Documented("air_pressure_at_mean_sea_level", "hPa", (9999,)),
+    "ATMP": Documented("air_temperature", _CELSIUS, (999, 99)),
+    "WTMP": Documented("sea_surface_temperature", _CELSIUS, (999, 99)),
+    "DEWP": Documented("dew_point_temperature", _CELSIUS, (999, 99)),
+    "VIS": Documented("visibility_in_air", "nautical_mile", (99,)),
+    "PTDY": Documented("", "hPa", (99,)),  # a change over three hours, where CF's tendency is a rate
+    "TIDE": Documented("water_surface_height_above_reference_datum", "ft", (99,)),
     # cwind and supl
-    "GDR": Column("", "degree", (999,)),
-    "[GPW]TIME": Column("", "hhmm", (9999,)),
+    "GDR": Documented("", "degree", (999,)),
+    "[GPW]TIME": Documented("", "hhmm", (9999,)),
     # spec
-    "SwH": Column("sea_surface_swell_wave_significant_height", "m", (99,)),
-    "WWH": Column("sea_surface_wind_wave_significant_height", "m", (99,)),
-    "SwP": Column("sea_surface_swell_wave_period", "s", (99,)),
-    "WWP": Column("sea_surface_wind_wave_period", "s", (99,)),
+    "SwH": Documented("sea_surface_swell_wave_significant_height", "m", (99,)),
+    "WWH": Documented("sea_surface_wind_wave_significant_height", "m", (99,)),
+    "SwP": Documented("sea_surface_swell_wave_period", "s", (99,)),
+    "WWP": Documented("sea_surface_wind_wave_period", "s", (99,)),
     # ocean
-    "OTMP": Column("sea_water_temperature", _CELSIUS, (99, 999)),
-    "COND": Column("sea_water_electrical_conductivity", "mS cm-1", (99, 999)),
-    "SAL": Column("sea_water_practical_salinity", "psu", (99, 999)),
-    "O2PPM|PH": Column(missing=(99, 999)),
-    "O2.?|CLCON|TURB|EH": Column(missing=(999, 9999)),
+    "OTMP": Documented("sea_water_temperature", _CELSIUS, (99, 999)),
+    "COND": Documented("sea_water_electrical_conductivity", "mS cm-1", (99, 999)),
+    "SAL": Documented("sea_water_practical_salinity", "psu", (99, 999)),
+    "O2PPM|PH": Documented(missing=(99, 999)),
+    "O2.?|CLCON|TURB|EH": Documented(missing=(999, 9999)),
     # adcp
-    r"DEP\d\d": Column("depth", "m"),
-    r"DIR\d\d": Column("sea_water_velocity_to_direction", "degree", (999,)),
-    r"SPD\d\d": Column("sea_water_speed", "cm s-1", (999,)),
+    r"DEP\d\d": Documented("depth", "m"),
+    r"DIR\d\d": Documented("sea_water_velocity_to_direction", "degree", (999,)),
+    r"SPD\d\d": Documented("sea_water_speed", "cm s-1", (999,)),
     # srad and DART
-    "SRAD1|SWRAD|LWRAD": Column("", "W m-2", (9999,)),
-    "HEIGHT": Column("sea_floor_depth_below_sea_surface", "m", (9999,)),
-    "T": Column(flag_meanings={1: "normal_15_minutes", 2: "event_1_minute", 3: "event_15_seconds"}, judges="HEIGHT"),
+    "SRAD1|SWRAD|LWRAD": Documented("", "W m-2", (9999,)),
+    "HEIGHT": Documented("sea_floor_depth_below_sea_surface", "m", (9999,)),
+    "T": Documented(
+        flag_meanings={1: "normal_15_minutes", 2: "event_1_minute", 3: "event_15_seconds"}, judges="HEIGHT"
+    ),
 }
 _NDBC_ADCP = {0: "not_evaluated", 1: "failed", 2: "questionable", 3: "passed", 4: "interpolated", 9: "missing"}
 # The first match counts, so those that borrow another's file format come before it.
 PROVIDERS = (
     Provider("NDBC", r"\bndbc [a-z ]*text", ("WVHT|WTMP|GST|OTMP", "DPD|APD|MWD|ATMP|DEWP|GDR|SAL|WSPD"), _NDBC),
-    Provider("NDBC", "", ("water_spd", "flag1"), {"flag1": Column(flag_meanings=_NDBC_ADCP, judges=".*")}),
+    Provider("NDBC", "", ("water_spd", "flag1"), {"flag1": Documented(flag_meanings=_NDBC_ADCP, judges=".*")}),
     Provider("CO-OPS", "", ("Water_Level|WL|Sigma", "[ILF]"), _COOPS),
     Provider("CO-OPS", "", ("X", "R", "N|Gust"), _COOPS),
     # The flag speaks of the wave spectrum alone.
@@ -141,12 +143,15 @@ PROVIDERS = (
         "MEDS",
         "",
         ("Q_FLAG", "VCAR|VWH.?"),
-        {"Q_FLAG": Column(flag_meanings=_IGOSS | {7: "off_position"}, judges="V.*"), "LONGITUDE": Column("longitude", "degrees_west", is_certain=True)},
+        {
+            "Q_FLAG": Documented(flag_meanings=_IGOSS | {7: "off_position"}, judges="V.*"),
+            "LONGITUDE": Documented("longitude", "degrees_west", is_certain=True),
+        },
     ),
-    Provider("CDIP", "", (".+FlagPrimary",), {".+FlagPrimary": Column(flag_meanings=_QARTOD)}),
-    Provider("ECCC", "", ("(Dew_Point_Temp|Max_Temp|Stn_Press)_Flag",), {".+_Flag": Column(flag_meanings=_ECCC)}),
-    Provider("USGS", "", (r"X?[\d_]{6,}_cd",), {r"X?[\d_]{6,}_cd": Column(flag_meanings=_USGS)}),
-    Provider("NERRS", "", ("[Ff]_.+",), {"[Ff]_.+": Column(flag_meanings=_NERRS)}),
+    Provider("CDIP", "", (".+FlagPrimary",), {".+FlagPrimary": Documented(flag_meanings=_QARTOD)}),
+    Provider("ECCC", "", ("(Dew_Point_Temp|Max_Temp|Stn_Press)_Flag",), {".+_Flag": Documented(flag_meanings=_ECCC)}),
+    Provider("USGS", "", (r"X?[\d_]{6,}_cd",), {r"X?[\d_]{6,}_cd": Documented(flag_meanings=_USGS)}),
+    Provider("NERRS", "", ("[Ff]_.+",), {"[Ff]_.+": Documented(flag_meanings=_NERRS)}),
     Provider("WOCE", r"\bwoce\b", flag_meanings={2: "good", 3: "questionable", 4: "bad", 5: "missing", 9: "missing"}),
     Provider("QARTOD", r"qartod|qc.agg|\bcdip\b", flag_meanings=_QARTOD),
     Provider("PMEL", r"\bpmel\b|\bgtmba\b", flag_meanings=PMEL_QUALITY),
@@ -162,7 +167,15 @@ PROVIDERS = (
 # What stands in place of the true units: NDBC's old headers say "mi", and a bare longitude is taken to be east.
 MISSTATED_UNITS = {"nautical_mile": "mi", "degrees_west": "degrees_east"}
 # The file's attributes that say whose it is.
-IDENTITY_ATTRIBUTES = ("conventions", "naming_authority", "data_source", "data_type", "institution", "project", "source")
+IDENTITY_ATTRIBUTES = (
+    "conventions",
+    "naming_authority",
+    "data_source",
+    "data_type",
+    "institution",
+    "project",
+    "source",
+)
 STATION_ATTRIBUTES = ("platform_code", "station", "station_id", "site_code", "wmo_platform_code")
 CREDIT_ATTRIBUTES = r"acknowledg|citation|licen[cs]e|institution|history"
 

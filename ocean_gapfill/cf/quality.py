@@ -15,7 +15,7 @@ from ocean_gapfill.cf import evidence, providers
 from ocean_gapfill.cf.conventions import codes_in, known_columns, spelled
 from ocean_gapfill.cf.fill_flags import ESTIMATED
 from ocean_gapfill.cf.legends import Code, as_code, read_legend
-from ocean_gapfill.cf.roles import companions_of, epic_code, is_flag, text
+from ocean_gapfill.cf.roles import BY_THE_SETTINGS, companions_of, epic_code, is_flag, text
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.vocabulary import terms, words
 from ocean_gapfill.core.errors import InputError
@@ -87,7 +87,7 @@ class Flag:
             return []
         patterns = (providers.REJECTED_MEANINGS, providers.INTERPOLATED_MEANINGS, providers.ACCEPTED_MEANINGS)
         clear = {code for pattern in patterns for code in self.meaning(pattern)}
-        if self.meanings and (self.masks or self.basis == "by the settings"):
+        if self.meanings and (self.masks or self.basis == BY_THE_SETTINGS):
             return [code for code in self.meanings if code not in clear and self.among([code], self.variable).any()]
         cells = (list(map(as_code, self._codes_of(cell))) for cell in spelled(self.variable.values)[1] if cell)
         return list(dict.fromkeys(codes[0] for codes in cells if clear.isdisjoint(codes)))
@@ -150,7 +150,7 @@ def deciding(flags: list[Flag]) -> list[Flag]:
 
 
 def unapplied_flags(ds: xr.Dataset, linked: Mapping[str, list[Flag]], settings: Settings) -> dict[str, str]:
-    """The flags that may doubt values which we have kept, each with a sentence that says why, and what to do."""
+    """The flags that may doubt values which we have kept, each with a phrase that can follow "not applied"."""
     in_use = {flag.name for flags in linked.values() for flag in flags}
     decisive = {flag.name for flags in linked.values() for flag in deciding(flags)}
     dims = {dim for name in linked for dim in ds.variables[name].dims if ds.sizes[dim] > 1}
@@ -162,13 +162,21 @@ def unapplied_flags(ds: xr.Dataset, linked: Mapping[str, list[Flag]], settings: 
         if name not in in_use:
             doubts = unclear or flag.among(flag.rejecting(settings), flag.variable).any()
             if doubts and not _is_of_another(ds, name, set(linked) - set(settings.flags)):
-                remarks[name] = f"{name} not applied: it is not clear which variables it judges (setting flags)"
+                remarks[name] = "for want of a link to a variable (setting flags)"
         elif unclear and not flag.meanings:
-            remarks[name] = f"{name} not applied: its meanings are unknown (setting flag_meanings)"
+            remarks[name] = "for want of meanings (setting flag_meanings)"
         elif unclear:
             said = ", ".join(str(flag.meanings.get(code, code)) for code in unclear[:5])
-            remarks[name] = f"{name} not applied where it says {said} (setting reject_flags)"
+            remarks[name] = f"where the code is {said} (setting reject_flags)"
     return remarks
+
+
+def unapplied_sentences(unapplied: Mapping[str, str]) -> list[str]:
+    """One sentence for all the flags that share a reason."""
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in unapplied.items():
+        by_reason.setdefault(reason, []).append(name)
+    return [f"Quality flags not applied {reason}: {', '.join(names)}." for reason, names in by_reason.items()]
 
 
 def given_values(ds: xr.Dataset, name: str) -> np.ndarray:
@@ -223,8 +231,8 @@ def judge(ds: xr.Dataset, name: str, flags: list[Flag], settings: Settings) -> S
 
 def check_flags(ds: xr.Dataset, linked: Mapping[str, list[Flag]], settings: Settings) -> None:
     """Warn of flags that cannot be applied, and refuse a misspelt meaning. Either lets bad values through."""
-    for sentence in unapplied_flags(ds, linked, settings).values():
-        logging.getLogger("ocean_gapfill.flags").warning("%s.", sentence)
+    for sentence in unapplied_sentences(unapplied_flags(ds, linked, settings)):
+        logging.getLogger("ocean_gapfill.flags").warning("%s", sentence)
     flags = [flag for own in linked.values() for flag in own if flag.judges]
     known = dict.fromkeys(meaning for flag in flags for meaning in flag.meanings.values())
     for given in map(as_code, settings.reject_flags or ()):

@@ -72,7 +72,11 @@ def is_flag(name: Hashable, variable: xr.Variable) -> bool:
     # A long name may mention flags in passing, so it must begin or end with them.
     title = words(text(variable, "long_name"))
     is_titled = title.endswith(("flag", "flags")) or says("flag, quality code", " ".join(title.split("_")[:3]))
-    return is_titled or says("flag, quality", name) or words(name).endswith(("_q", "_dm"))
+    if is_titled or says("flag", name):
+        return True
+    # `air_quality` and `discharge_q` may be measurements, which their fractions would show.
+    may_be_flag = says("quality", name) or words(name).endswith(("_q", "_dm"))
+    return may_be_flag and (variable.dtype.kind != "f" or evidence.are_whole(_sample(variable)))
 
 
 def is_level(name: Hashable, variable: xr.Variable) -> bool:
@@ -97,6 +101,11 @@ def may_be_level(name: Hashable, variable: xr.Variable) -> bool:
 def is_position(name: Hashable, variable: xr.Variable) -> bool:
     """Whether it says where the measurements were made."""
     return _is_horizontal(name, variable) or is_level(name, variable) or is_station(name, variable)
+
+
+def names_coordinate(name: Hashable, axis: str) -> bool:
+    """Whether a name such as `gps_lat` is that of the "latitude", or of the "longitude"."""
+    return is_called(_POSITION, name) and says(axis, name)
 
 
 def original_attributes(name: str) -> dict[str, str]:

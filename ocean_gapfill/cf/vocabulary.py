@@ -137,8 +137,13 @@ BOOKKEEPING_NAMES = (
         "number of observation ping msg",
     ),
     RoleName(Role.COUNTER, "counter, number, bnds, bounds", None, whole_numbers=True),
-    RoleName(Role.CODE, "instrument, sensor, wmo, crs", "type index"),
-    RoleName(Role.CODE, "id, code, serial, status, mode, type, checksum, version, historical, provisional, source index", None, True),
+    RoleName(Role.CODE, "id, instrument, sensor, wmo, crs", "type index"),
+    RoleName(
+        Role.CODE,
+        "id, code, serial, status, mode, type, checksum, version, historical, provisional, source index",
+        None,
+        True,
+    ),
 )
 # After another variable's name, as in `sst_count`.
 COMPANION_SUFFIXES = (
@@ -173,7 +178,7 @@ KINDS = (
     Kind(Q.WIND_DIRECTION, ANGLE, ANY, "wind direction"),
     Kind(Q.CURRENT_DIRECTION, ANGLE, ANY, "current direction, water direction"),
     Kind(Q.OTHER, ANGLE, ANY, "direction"),
-    Kind(Q.OTHER, _SPEED, ANY, "eastward gust, northward gust, upward gust, upward wind, upward velocity"),
+    Kind(Q.OTHER, _SPEED, ANY, "eastward gust, northward gust, upward gust, upward wind, upward velocity, stokes"),
     Kind(Q.OTHER, _SPEED, POSITIVE, "sound, ice speed, wave speed, platform speed, minimum wind, min wind"),
     Kind(Q.OTHER, (), ANY, "stress, chill"),
     Kind(Q.WIND_GUST, _SPEED, POSITIVE, "gust, maximum wind speed"),
@@ -222,7 +227,7 @@ KIND_OF_UNITS = {
     "rain": Kind(Q.RAIN, (), POSITIVE),
 }
 # What follows one of these only qualifies the quantity: conductivity *at reference temperature* is no temperature.
-_QUALIFIERS = {"at", "above", "below", "due", "assuming"}
+_QUALIFIERS = {"at", "above", "below", "due", "assuming", "from"}
 _WRITTEN_OUT = {short: full.split() for full, shorts in _ABBREVIATIONS.items() for short in shorts.split()}
 _KNOWN_WORDS = {
     *_WRITTEN_OUT,
@@ -249,7 +254,7 @@ def terms(name: Hashable) -> frozenset[str]:
     >>> sorted(terms("MaxWSpd at 10 m")), sorted(terms("airtemp"))
     (['maximum', 'speed', 'wind'], ['air', 'temperature'])
     """
-    own = words(name).split("_")
+    own = words(name).replace("from_direction", "direction").split("_")
     end = next((position for position, word in enumerate(own) if position and word in _QUALIFIERS), None)
     return frozenset(term for word in own[:end] for part in _parts(word) for term in _WRITTEN_OUT.get(part, [part]))
 

@@ -6,6 +6,7 @@ Every value that was read is counted here: in a column of the table, or in a rem
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,14 @@ from ocean_gapfill.cf.fill_flags import ESTIMATED, OBSERVED, FillFlag
 from ocean_gapfill.cf.inputs import from_pandas
 from ocean_gapfill.cf.layouts import orthogonal
 from ocean_gapfill.cf.places import as_columns, labelled_columns
-from ocean_gapfill.cf.quality import blanked_codes, flags_by_variable, set_aside, spread_like, unapplied_flags
+from ocean_gapfill.cf.quality import (
+    blanked_codes,
+    flags_by_variable,
+    set_aside,
+    spread_like,
+    unapplied_flags,
+    unapplied_sentences,
+)
 from ocean_gapfill.cf.roles import assign_roles, attached_variables
 from ocean_gapfill.cf.rows import is_blank
 from ocean_gapfill.cf.settings import Settings
@@ -31,13 +39,13 @@ from ocean_gapfill.record.reasons import why_left
 
 COUNTS = ("observed", "outliers", "rejected", "filled", "left")
 NOTE = f"{PREFIX}note"  # the attribute of a filled variable that holds remarks on it, one on each line
-MOST_PLACES = 5  # named in one remark
+MOST_PLACES = 8  # named in one remark
 NOTEWORTHY_SHARE = 0.01  # of one depth's or station's rows: so many outliers or rejected values get it named
 
 _CARRIED_AS = {
     Role.LEVEL: "as depths or heights (setting quantities)",
     Role.POSITION: "as positions (setting quantities)",
-    Role.TIME: "as times (setting quantities)",
+    Role.TIME: "as times",
     Role.COUNTER: "as counters (setting quantities)",
     Role.CODE: "as codes (setting quantities)",
     Role.STATION: "as names of stations (setting quantities)",
@@ -63,17 +71,19 @@ class Remark(NamedTuple):
         ranked = [(place, count) for place, count in self.counts.most_common() if place]
         if len(ranked) > MOST_PLACES and ranked[0][1] == ranked[-1][1]:
             return f" ({ranked[0][1]:,} at each of {len(ranked)} places)"
-        named = [f"{count:,} at {place}" for place, count in ranked[:MOST_PLACES]]
-        if rest := ranked[MOST_PLACES:]:
-            named.append(f"{sum(count for _, count in rest):,} at {count_of(len(rest), 'other place')}")
+        shown = len(ranked) if len(ranked) <= MOST_PLACES else MOST_PLACES - 1
+        named = [f"{count:,} at {place}" for place, count in ranked[:shown]]
+        if rest := ranked[shown:]:
+            named.append(f"{sum(count for _, count in rest):,} at {len(rest)} other places")
         return f" ({', '.join(named)})" if named else ""
 
 
 class Unapplied(NamedTuple):
     """A quality flag that may doubt values which were kept."""
 
-    variables: list[str]  # those that it judges, or else the flag itself
-    sentence: str
+    name: str
+    reason: str  # a phrase that can follow "not applied"
+    variables: list[str]  # those that it is linked to
 
 
 class Summary(NamedTuple):
@@ -92,8 +102,8 @@ class Summary(NamedTuple):
         for name, notes in self.variable_notes.items():
             said.setdefault(name, []).extend(notes)
         for flag in self.unapplied:
-            for name in flag.variables:
-                said.setdefault(name, []).append(flag.sentence)
+            for name in flag.variables or [flag.name]:
+                said.setdefault(name, []).append(f"{flag.name} not applied {flag.reason}")
         rows = [
             (name, *(self.counts.get(name, Counter())[key] for key in COUNTS), "; ".join(notes))
             for name, notes in said.items()
@@ -104,16 +114,26 @@ class Summary(NamedTuple):
 
     def sentences(self) -> list[str]:
         """All that the counts do not show. What several variables share is said once."""
-        by_event: dict[str, list[str]] = defaultdict(list)
-        for remark in self.remarks:
-            by_event[remark.what].append(f"{remark.total:,} of {remark.variable}{remark.places()}")
+        by_event: dict[str, list[Remark]] = defaultdict(list)
+        # The largest numbers come first, and the variables that were only carried along last.
+        for remark in sorted(self.remarks, key=lambda remark: (remark.variable not in self.counts, -remark.total)):
+            by_event[remark.what].append(remark)
         by_note: dict[str, list[str]] = defaultdict(list)
         for name, notes in self.variable_notes.items():
             for note in notes:
                 by_note[note].append(name)
-        sentences = [f"Values {what}: {', '.join(parts)}." for what, parts in by_event.items()]
+        sentences = [f"Values {what}: {_tally(remarks)}." for what, remarks in by_event.items()]
         sentences += [f"{', '.join(names)}: {note.removesuffix('.')}." for note, names in by_note.items()]
-        return [*sentences, *(f"{flag.sentence}." for flag in self.unapplied), *self.notes]
+        return [*sentences, *unapplied_sentences({flag.name: flag.reason for flag in self.unapplied}), *self.notes]
+
+
+def _tally(remarks: list[Remark]) -> str:
+    """As in "40 each of WVHT, DPD; 3 of T (3 at depth=25)"."""
+    parts = []
+    for (total, places), alike in groupby(remarks, lambda remark: (remark.total, remark.places())):
+        names = [remark.variable for remark in alike]
+        parts.append(f"{total:,} {'each of' if len(names) > 1 else 'of'} {', '.join(names)}{places}")
+    return "; ".join(parts)
 
 
 def summarise(filled: xr.Dataset) -> pd.DataFrame:
@@ -174,9 +194,9 @@ def summary_of(filled: xr.Dataset) -> Summary:
     measured = [name for name, each in roles.items() if each.is_measured]
     linked = flags_by_variable(ds, measured, settings)
     unapplied = []
-    for flag, sentence in unapplied_flags(ds, linked, settings).items():
+    for flag, reason in unapplied_flags(ds, linked, settings).items():
         judged = [name for name in names if flag in (each.name for each in linked[name])]
-        unapplied.append(Unapplied(judged or [flag], sentence))
+        unapplied.append(Unapplied(flag, reason, judged))
     return Summary(counts, remarks, notes, unapplied, reading_notes(ds))
 
 
@@ -213,7 +233,7 @@ def _count(
             happened[f"rejected as the missing code {code:.10g} (setting missing_codes)"] = blanked
         for key, what in (("outliers", "flagged as outliers"), ("rejected", "rejected")):
             if place and counts[key] > NOTEWORTHY_SHARE * len(flag):
-                happened[f"{what} where that is common"] = counts[key]
+                happened[f"{what}, at the places with many"] = counts[key]
         for what, count in happened.items():
             if count:
                 events[what][place] += int(count)

@@ -211,16 +211,19 @@ def test_columns_that_only_share_a_flags_name_are_measurements():
 @pytest.mark.parametrize(
     ("flags", "said"),
     [
-        ({"a_qc": switch(0, 7)}, "a_qc not applied: its meanings are unknown"),
-        ({"QC1": switch(0, 7), "QC2": switch(0, 7)}, "QC2 not applied: it is not clear which variables"),
-        ({"a_qc": (switch(1, 7), IMOS)}, "a_qc not applied where it says 7"),
-        ({"a_qc": (switch(0, 3), {"flag_masks": [1, 2], "flag_meanings": "low_battery ok"})}, "says low_battery"),
+        ({"a_qc": switch(0, 7)}, ("a_qc", "for want of meanings")),
+        ({"QC1": switch(0, 7), "QC2": switch(0, 7)}, ("QC2", "for want of a link")),
+        ({"a_qc": (switch(1, 7), IMOS)}, ("a_qc", "where the code is 7")),
+        (
+            {"a_qc": (switch(0, 3), {"flag_masks": [1, 2], "flag_meanings": "low_battery ok"})},
+            ("a_qc", "where the code is low_battery"),
+        ),
     ],
 )
 def test_a_flag_that_cannot_be_applied_is_named_in_the_table_and_the_log(flags, said, caplog):
     filled = fill(table(a=wave(60), b=wave(60), **flags))
-    assert said in " ".join(summarise(filled).note)
-    assert said in caplog.text
+    assert " not applied ".join(said) in " ".join(summarise(filled).note)
+    assert all(part in caplog.text for part in said)
 
 
 def test_the_user_links_a_flag_and_gives_its_meanings(caplog):
