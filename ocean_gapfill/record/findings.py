@@ -2,17 +2,23 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ocean_gapfill.cf.evidence import among
+from ocean_gapfill.cf.places import as_columns
+from ocean_gapfill.cf.quality import blanked_codes, set_aside
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.panel import Integers
+from ocean_gapfill.core.runs import runs
 from ocean_gapfill.record.panels import MappedPanel
 from ocean_gapfill.record.provenance import PREFIX
 from ocean_gapfill.record.record import Record
+from ocean_gapfill.screen.findings import Kind
 from ocean_gapfill.screen.screening import Screening
 
 FINDINGS = f"{PREFIX}findings"  # the attribute: a JSON list, with one object for each row of the table
@@ -29,7 +35,7 @@ def findings_table(
     for index, (mapped, screening) in enumerate(zip(record.mapped_panels, screenings, strict=True)):
         if screening is not None:
             rows += _rows(record, mapped, screening, labels[index] if labels else screening.given.labels)
-    table = pd.DataFrame(rows, columns=COLUMNS).astype(_TYPES)
+    table = pd.DataFrame([*rows, *_codes(record)], columns=COLUMNS).astype(_TYPES)
     if table.empty:
         stamps = record.dataset.variables[record.mapped_panels[0].timeline.name].values
         return table.assign(start=stamps[:0], end=stamps[:0])
@@ -108,13 +114,32 @@ def _rows(record: Record, mapped: MappedPanel, screening: Screening, labels: Seq
             yield label, stamps[first], stamps[stop - 1], *stated
 
 
+def _codes(record: Record) -> Iterator[tuple]:
+    """The undeclared codes for a missing value. Reading has rejected them already, so the screen never sees them."""
+    ds = record.dataset
+    for timeline in record.timelines:
+        stamps = ds.variables[timeline.name].values
+        for name in dict.fromkeys(column.series.variable for column in timeline.columns):
+            original = set_aside(ds, name)
+            if original is None or name in record.settings.missing_codes or f"{name}_fill_flag" in ds.variables:
+                continue  # the user knows of them
+            original = as_columns(original, ds.variables[name], timeline.dim)
+            own = [column for column in timeline.columns if column.series.variable == name]
+            for code, column in product(blanked_codes(ds, name, record.settings), own):
+                rows = np.flatnonzero(column.sampled)
+                reason = f"It reads {code:.10g}, which is taken for a logger's code for a missing value."
+                for first, stop in zip(*runs(among(original[rows, column.index], [code])), strict=True):
+                    stated = str(Kind.OUT_OF_RANGE), code, column.series.units, stop - first, True, reason
+                    yield column.series.label, stamps[rows[first]], stamps[rows[stop - 1]], *stated
+
+
 def _readings(record: Record, mapped: MappedPanel, label: str) -> tuple[np.ndarray, Integers]:
     """The times of a series' readings, and their rows in a panel. A series from outside the record has none."""
     for target in mapped.targets:
         if target.column.series.label == label:
             rows = np.flatnonzero(target.column.good & target.row_map.owned)
             return record.dataset.variables[mapped.timeline.name].values[rows], target.row_map.cells[rows]
-    for timeline in (each.timeline for each in record.mapped_panels):
+    for timeline in record.timelines:
         for column in timeline.columns:
             if column.series.label == label:
                 days = timeline.times[column.good] / timeline.clock.day

@@ -14,7 +14,9 @@ from ocean_gapfill.ensemble.ensemble import Ensemble
 from ocean_gapfill.screen.findings import Finding, Kind
 from ocean_gapfill.screen.screening import Screening, screen
 
-SCATTERED = (Kind.SPIKE, Kind.NOISE)  # one such reading says nothing of the next
+# How far an estimate follows the doubted readings beside it. A steady offset carries over into a gap whether it is
+# real or not. A spike or a burst does so only if it is real, which is about as likely as not.
+FOLLOWED = {Kind.SPIKE: 0.5, Kind.NOISE: 0.5}
 
 
 def screened(given: Panel) -> Panel:
@@ -48,7 +50,7 @@ def beside_doubts(screening: Screening, fill: Fill) -> Fill:
 
 
 def _reach_readings(fill: Fill, values: np.ndarray, series: Series, findings: Sequence[Finding]) -> None:
-    """Widen one series' bands to the doubted readings beside its gaps, and move the estimates to a steady offset."""
+    """Widen one series' bands to the doubted readings beside its gaps, and move its estimates towards them."""
     # Each row's finding. The last entry of each table is for rows with none, and for the rows beyond either end.
     number = np.full(len(values) + 1, -1)
     for index, finding in enumerate(findings):
@@ -56,7 +58,7 @@ def _reach_readings(fill: Fill, values: np.ndarray, series: Series, findings: Se
             number[finding.start : finding.stop] = index
     duration = np.array([finding.stop - finding.start for finding in findings] + [1])
     is_open = np.array([not finding.sure for finding in findings] + [False])
-    is_steady = np.array([finding.kind not in SCATTERED for finding in findings] + [False])
+    followed = is_open * np.array([FOLLOWED.get(finding.kind, 1.0) for finding in findings] + [0.0])
 
     rows = np.flatnonzero(np.isnan(values))
     edges = np.array(neighbours(~np.isnan(values)))[:, rows]  # (before and after, row)
@@ -73,7 +75,7 @@ def _reach_readings(fill: Fill, values: np.ndarray, series: Series, findings: Se
     readings = values.take(edges, mode="clip")
     offsets = lasting * np.nan_to_num(readings - fill.value.take(edges, mode="clip"))
     nearness = distance[::-1] / distance.sum(axis=0)
-    shift = (nearness * offsets * (is_open & is_steady)[beside]).sum(axis=0)
+    shift = (nearness * offsets * followed[beside]).sum(axis=0)
     lowest, highest = min(series.lower, np.nanmin(values)), max(series.upper, np.nanmax(values))
     lower = fill.lower[rows] + offsets.min(axis=0).clip(max=0)
     upper = fill.upper[rows] + offsets.max(axis=0).clip(min=0)
@@ -81,6 +83,6 @@ def _reach_readings(fill: Fill, values: np.ndarray, series: Series, findings: Se
     fill.upper[rows] = np.where(inside, np.maximum(upper, readings.max(axis=0)), upper).clip(lowest, highest)
     fill.value[rows] = (fill.value[rows] + shift).clip(fill.lower[rows], fill.upper[rows])
     fill.standard_error[rows] = np.hypot(fill.standard_error[rows], abs(offsets).max(axis=0) / 2)
-    fill.climatology[rows] &= ~(inside & (is_open & is_steady)[beside[0]])
+    fill.climatology[rows] &= ~(inside & (followed[beside[0]] == 1))
     if fill.samples is not None:
         fill.samples[:, rows] = (fill.samples[:, rows] + shift).clip(lowest, highest)

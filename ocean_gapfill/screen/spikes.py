@@ -11,6 +11,8 @@ from ocean_gapfill.screen.suspect import Suspect
 DOUBTED = 5.4  # standard deviations, of both leaps; a series with heavy tails needs more
 SURE = 12.0
 BESIDE_A_GAP = 2.5  # of the leap over a gap, where little is known, if the other leap is sure
+DOUBTED_SHOULDER, SURE_SHOULDER = 0.5, 0.2  # of the spike's size
+FITFUL = 1.2  # tails heavier than this
 SKEW_POWER = 0.4
 CLEARANCE = 0.75  # a sure spike clears the readings around it by this share of their range
 
@@ -38,12 +40,24 @@ def find_spikes(suspect: Suspect) -> Iterator[Finding]:
         if not is_brief or not suspect.is_alone(first, stop):
             continue
         size = (residuals.forward[first] - residuals.backward[stop]) / 2
+        # Nature leans into its extremes: the readings on either side are on the way there, or on the way back.
+        before, after = residuals.forward[first - 1], -residuals.backward.take(stop + 1, mode="wrap")
+        shoulder = max(before / size, after / size)
+        if shoulder > DOUBTED_SHOULDER:
+            continue
         reason = (
             f"It leaps {amount(abs(size), suspect.series.units)} {'up' if size > 0 else 'down'} and back, "
             f"{abs(size) / residuals.usual[[first, stop]].min():.0f} times its usual change{suspect.unshared}."
         )
         unseen = not suspect.witnesses.saw_event(suspect.column, onset, end, share=0)
-        sure = height > SURE and unseen and _stands_clear(suspect, first, stop, size)
+        is_hidden = tails > FITFUL and after_gap[[first, stop]].any()  # its shoulders may be in the gap
+        sure = (
+            height > SURE
+            and unseen
+            and shoulder < SURE_SHOULDER
+            and not is_hidden
+            and _stands_clear(suspect, first, stop, size)
+        )
         yield suspect.finding(first, stop, Kind.SPIKE, size, reason, sure)
 
 
