@@ -1,7 +1,8 @@
 """Recognise a file's provider, and write down in attributes what its documentation says of each column."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,10 +31,16 @@ def signed_by(clues: Iterable[object]) -> list[Provider]:
     return [provider for provider in PROVIDERS if provider.signature and re.search(provider.signature, clue)]
 
 
-def known_columns(ds: xr.Dataset) -> dict[str, KnownColumn]:
+def known_columns(ds: xr.Dataset) -> Mapping[str, KnownColumn]:
     """The variables that a provider's table describes."""
-    headings = {str(name): str(name).strip().replace(" ", "_") for name in ds.data_vars}
-    signed, known = signed_by(identity(ds)), {}
+    return _known_columns(tuple(map(str, ds.data_vars)), tuple(map(str, identity(ds))))
+
+
+@lru_cache(maxsize=16)  # a year of daily files has one set of headings
+def _known_columns(names: tuple[str, ...], clues: tuple[str, ...]) -> Mapping[str, KnownColumn]:
+    headings = {name: name.strip().replace(" ", "_") for name in names}
+    signed = signed_by(clues)
+    known: dict[str, KnownColumn] = {}
     for provider in reversed(PROVIDERS):  # so that the first has the last word
         has_headings = provider.headings and all(
             any(re.fullmatch(pattern, heading) for heading in headings.values()) for pattern in provider.headings

@@ -62,10 +62,10 @@ def _as_dataset(data: xr.Dataset | xr.DataArray) -> xr.Dataset:
         )
     if stacked := [dim for dim in data.dims if isinstance(data.indexes.get(dim), pd.MultiIndex)]:
         data = data.reset_index(stacked)
-    data = data.assign(
-        {name: plain for name in data.data_vars if (plain := _unboxed(data.variables[name])) is not None}
-    )
-    return data.rename({name: str(name) for name in data.data_vars if not isinstance(name, str)})
+    if unboxed := {name: plain for name in data.data_vars if (plain := _unboxed(data.variables[name])) is not None}:
+        data = data.assign(unboxed)
+    numbered = {name: str(name) for name in data.data_vars if not isinstance(name, str)}
+    return data.rename(numbered) if numbered else data
 
 
 def _unboxed(variable: xr.Variable) -> xr.Variable | None:
@@ -167,7 +167,7 @@ def _masked(ds: xr.Dataset, name: str, known: KnownColumn | None, settings: Sett
         codes = []  # an earlier fill has ruled on these values
     else:
         codes = _codes_in(values[~unwritten & ~np.isnan(values)], known)
-    coded = evidence.among(values, codes) if codes else np.zeros(values.shape, bool)
+    coded = evidence.among(values, codes)
 
     invalid = _outside_range(variable) & ~unwritten
     nothing_valid = invalid.any() and (invalid | unwritten | np.isnan(values)).all()

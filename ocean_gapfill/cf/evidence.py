@@ -25,6 +25,8 @@ USUAL_CODES = np.unique([*_EITHER_SIGN, *np.negative(_EITHER_SIGN), *_ONLY_NEGAT
 
 def among(values: np.ndarray, codes: Floats | Sequence[float]) -> Mask:
     """Where the values are one of the codes, also if they have been in single precision, where 99.9 is 99.900002."""
+    if not len(codes):
+        return np.zeros(values.shape, bool)
     with np.errstate(over="ignore"):
         return np.isin(values, np.union1d(np.asarray(codes, float), np.asarray(codes, np.float32)))
 

@@ -99,6 +99,7 @@ def is_understood(units: str) -> bool:
     return _whole_spelling(units) is not None or _parsed(units) is not None
 
 
+@lru_cache(maxsize=1024)
 def conversion(source: str, target: str) -> tuple[float, float] | None:
     """The scale and offset that turn values in one unit into the other, or None if that cannot be done safely.
 
