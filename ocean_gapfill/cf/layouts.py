@@ -11,6 +11,7 @@ from ocean_gapfill.cf.clock import Clock
 from ocean_gapfill.cf.companions import SAMPLE
 from ocean_gapfill.cf.fill_flags import ESTIMATED, FillFlag
 from ocean_gapfill.cf.pivot import Pivot, codes, find_places, with_losses
+from ocean_gapfill.cf.quality import values_as_read
 from ocean_gapfill.cf.roles import is_flag, text
 from ocean_gapfill.cf.rows import blanked, keep_position, rebuilt
 from ocean_gapfill.cf.tally import Dropped
@@ -68,7 +69,10 @@ class Layout:
                 changed[name] = None  # a count of rows means nothing once they move
             elif self._element in variable.dims and name != self.link:
                 column = self._as_column(variable)
-                changed[name] = pivot.gather(column if is_flag(name, variable) else with_losses(column, lost))
+                if variable.dtype.kind in "fiu" and not is_flag(name, variable):
+                    as_read = self._as_column(variable.copy(data=values_as_read(ds, str(name))))
+                    column.attrs = with_losses(as_read, lost).attrs
+                changed[name] = pivot.gather(column)
         return rebuilt(ds, changed)
 
     def pack(self, ds: xr.Dataset) -> xr.Dataset:

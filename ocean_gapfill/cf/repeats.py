@@ -7,13 +7,13 @@ import xarray as xr
 
 from ocean_gapfill.cf.axes import time_axes
 from ocean_gapfill.cf.clock import Clock
-from ocean_gapfill.cf.quality import State, flags_by_variable, judge, spread_like
+from ocean_gapfill.cf.quality import flags_by_variable, judge, spread_like, values_as_read
 from ocean_gapfill.cf.roles import companions_of, measurements
 from ocean_gapfill.cf.rows import is_blank, parallel_dims, rebuilt
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.tally import Dropped, counted
 from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.core.panel import Integers
+from ocean_gapfill.core.panel import Integers, Mask
 
 
 def in_order(ds: xr.Dataset, settings: Settings) -> xr.Dataset:
@@ -43,14 +43,8 @@ def _merged(ds: xr.Dataset, dim: str, times: np.ndarray, settings: Settings) -> 
             if set(ds.variables[each].dims) == set(variable.dims):
                 values = np.take_along_axis(spread_like(ds.variables[each], variable), best, axis)
                 changed.setdefault(each, _like(ds.variables[each], variable.dims, values))
-        given = (states != State.EMPTY) & ~np.isnan(variable.values)
-        changed[name].attrs = counted(changed[name].attrs, Dropped.UNDATED, given.compress(~dated, axis).sum())
-        group_sizes = np.diff(starts, append=len(order))
-        rows = order.reshape([-1 if each == dim else 1 for each in variable.dims])
-        passed_over = given.take(order, axis) & (rows != best.repeat(group_sizes, axis))
-        same = variable.values.take(order, axis) == changed[name].values.repeat(group_sizes, axis)
-        changed[name].attrs = counted(changed[name].attrs, Dropped.IDENTICAL, (passed_over & same).sum())
-        changed[name].attrs = counted(changed[name].attrs, Dropped.DISAGREEING, (passed_over & ~same).sum())
+        as_read = values_as_read(ds, name)
+        changed[name].attrs = _with_counts(changed[name].attrs, as_read, axis, dated, order, starts, best)
     for along in (dim, *parallel_dims(ds, dim)):
         for other, variable in ds.variables.items():
             if along in variable.dims and other not in changed:
@@ -58,6 +52,20 @@ def _merged(ds: xr.Dataset, dim: str, times: np.ndarray, settings: Settings) -> 
                 best = _best_rows(is_blank(values), axis, order, starts)
                 changed[other] = _like(variable, variable.dims, np.take_along_axis(values, best, axis))
     return rebuilt(ds, changed)
+
+
+def _with_counts(
+    attrs: dict, values: np.ndarray, axis: int, dated: Mask, order: Integers, starts: Integers, best: Integers
+) -> dict:
+    """A variable's attributes, with a count of its values in the rows that were not kept."""
+    given = ~np.isnan(values)
+    kept_rows = best.repeat(np.diff(starts, append=len(order)), axis)
+    rows = order.reshape([-1 if each == axis else 1 for each in range(values.ndim)])
+    passed_over = given.take(order, axis) & (rows != kept_rows)
+    same = values.take(order, axis) == np.take_along_axis(values, kept_rows, axis)
+    attrs = counted(attrs, Dropped.UNDATED, given.compress(~dated, axis).sum())
+    attrs = counted(attrs, Dropped.IDENTICAL, (passed_over & same).sum())
+    return counted(attrs, Dropped.DISAGREEING, (passed_over & ~same).sum())
 
 
 def _best_rows(ranks: np.ndarray, axis: int, order: Integers, starts: Integers) -> Integers:

@@ -69,7 +69,7 @@ def in_utc(
     A zone beside each time comes first, then the setting, then a heading or the lines above the header.
     """
     places = [cells[rows].to_numpy() for name, cells in table.cells.items() if key(name) in STATIONS | LEVELS]
-    column = next((name for name in table.cells if key(name) in ZONES), None)
+    column = next((name for name, cells in table.cells.items() if key(name) in ZONES and _holds_zones(cells)), None)
     if in_cells is not None or column:
         zones = in_cells if in_cells is not None else table.cells[column][rows]
         source = "each time" if in_cells is not None else f"the column {column}"
@@ -79,14 +79,28 @@ def in_utc(
         return _converted(stamps, zone, f"{settings.time_zone} by the setting time_zone", places)
     labels = " ".join(f"{heading} {table.units.get(heading, '')}" for heading in headings)
     in_preamble = stated(table.preamble, r"time[ _]?zone|utc[ _]offset|tz")
+    in_prose = " ".join(
+        re.findall(r"\btimes? (?:are|is|in)\b[^;\n]*?(?=\. |;|$)", table.preamble, re.IGNORECASE | re.MULTILINE)
+    )
     for spellings, source in (
         (_ZONE_IN_HEADING.findall(labels), "in the heading"),
-        ([in_preamble, *_ZONE_IN_HEADING.findall(in_preamble)], "above the header"),
+        ([in_preamble, *_ZONE_IN_HEADING.findall(f"{in_preamble} {in_prose}")], "above the header"),
     ):
         for spelling in spellings:
             if zone := zone_of(spelling):
                 return _converted(stamps, zone, f"{spelling} {source}", places)
-    return _without_summer_time(stamps, places)
+    times = _without_summer_time(stamps, places)
+    unknown = re.search(r"\b[A-Z]{1,3}T\b", f"{labels} {in_preamble}")
+    return times._replace(notes=(_unknown_zone(unknown[0]),)) if unknown and not times.notes else times
+
+
+def _unknown_zone(spelling: str) -> str:
+    return f"The time zone {spelling!r} is unknown, so times stay as written (setting time_zone)."
+
+
+def _holds_zones(cells: pd.Series) -> bool:
+    """A column called just "zone" may as well name a region, or a zone of the map."""
+    return key(str(cells.name)) != "zone" or (len(first := cells.iloc[0]) > 2 and zone_of(first) is not None)
 
 
 def _converted(stamps: np.ndarray, zone: tzinfo, source: str, places: list[np.ndarray]) -> Times:
@@ -109,8 +123,7 @@ def _by_row(
     unknown = [spelling for spelling, zone in zip(spellings, zones, strict=True) if zone is None and spelling]
     if len(spellings) == 1 and zones[0] is None:
         if settings.time_zone is None and unknown:
-            note = f"The time zone {unknown[0]!r} is unknown, so times stay as written (setting time_zone)."
-            return Times(stamps, notes=(note,))
+            return Times(stamps, notes=(_unknown_zone(unknown[0]),))
         return None
     if unknown:
         line = cells.index[np.argmax(positions == spellings.index(unknown[0]))]

@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from ocean_gapfill.cf.providers import STATION_ATTRIBUTES
+from ocean_gapfill.cf.roles import is_flag
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.tally import with_notes
 from ocean_gapfill.files.text.numbers import decimal_mark, read_numbers, split_letters
@@ -50,8 +51,19 @@ def to_dataset(table: Table, settings: Settings) -> xr.Dataset:
             columns[flag] = xr.Variable("row", letters, _LETTERS)
         if repeats_time(heading, columns[name].values, time.values.values):
             other_times.append(name)
+    _link_flags_by_position(columns, dict(zip(headings, names, strict=True)), list(table.cells))
     ds = xr.Dataset(columns, attrs=_from_preamble(table.preamble)).set_coords(other_times)
     return with_notes(by_time_and_place(ds, time_name), [*table.notes, *time.notes])
+
+
+def _link_flags_by_position(columns: dict[str, xr.Variable], names: dict[str, str], headings: list[str]) -> None:
+    """Flags that all have one heading, such as "QF", each judge the column before them."""
+    stems = [re.sub(r"_\d+$", "", heading) for heading in headings]
+    for before, heading, stem in zip(headings, headings[1:], stems[1:], strict=False):
+        if stems.count(stem) > 1 and stem in headings and {before, heading} <= names.keys():
+            flag, judged = names[heading], names[before]
+            if is_flag(flag, columns[flag]) and not is_flag(judged, columns[judged]):
+                columns[judged].attrs.setdefault("ancillary_variables", flag)
 
 
 def _titles(headings: list[str], taken: str, all_units: bool) -> dict[str, tuple[str, str]]:

@@ -13,10 +13,15 @@ _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)")
 _MONTH_AND_YEAR = re.compile(r"(\d\d?)[-/](\d{4})")
 _MONTH_IN_WORDS = re.compile(r"(?=.*[a-z]{3})(?:.*\d{4}.*|\d\d?\W*[a-z]+\W*\d\d)", re.IGNORECASE)
 _CLOCK = re.compile(r"(\d\d?)[:.]([0-5]\d)(?:[:.]([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?", re.IGNORECASE)
-_DAY_AND_CLOCK = re.compile(r"(?s)(.*?)(?:[,T _-]*((?<![\d.])\d\d?:\d\d.*)|[ -](\d\d?\.\d\d(?:\.\d\d)?))?")
+# A time of day, wherever it stands in a cell. With points for colons it can only follow the day.
+_CLOCK_IN_CELL = re.compile(
+    r"[,T _-]*(?<![\d.])(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\b\.?)?)"
+    r"|[ -](\d\d?\.\d\d(?:\.\d\d)?)$",
+    re.IGNORECASE,
+)
 # What may follow a time of day: an offset, with or without UTC before it, or a zone's abbreviation or name.
 _ZONED = re.compile(
-    r"(.*?(?:\d:\d\d|T\d\d)[\d:.,]*(?: ?[ap]\.?m\b\.?)?+) ?\(?((?:utc|gmt|z)? ?[-+−]\d[\d:]*|[a-z][a-z_/]*)\)?\s*",
+    r"(.*?(?:\d:\d\d|T\d\d)[\d:.,]*(?: ?[ap]\.?m\b\.?)?+) ?\(?((?:utc|gmt|z)? ?[-+−]\d[\d:]*|[a-z][a-z_/]*)\)?(?: \([a-z ]+\))?\s*",
     re.IGNORECASE,
 )
 _AS_ZEROS = str.maketrans("123456789", "0" * 9)
@@ -44,11 +49,16 @@ def read_dates(cells: pd.Series, day_first: bool | None) -> np.ndarray:
     literal = cells.mask(cells.isin(["now", "today"]), "")  # pandas would read the clock
     stamps = pd.to_datetime(literal, format="ISO8601", utc=True, errors="coerce").dt.tz_localize(None)
     if stamps.isna().any():
-        parts = [_DAY_AND_CLOCK.fullmatch(tidy(cell)).groups("") for cell in cells]  # type: ignore[union-attr]
-        days = pd.Series([day for day, _, _ in parts], cells.index, object)
-        clocks = pd.Series([clock or dotted or "0:00" for _, clock, dotted in parts], cells.index, object)
+        parts = [_day_and_clock(tidy(cell)) for cell in cells]
+        days, clocks = (pd.Series(part, cells.index, object) for part in zip(*parts, strict=True))
         stamps = stamps.fillna(_days(days, day_first) + read_clocks(clocks))
     return checked(stamps, cells)
+
+
+def _day_and_clock(text: str) -> tuple[str, str]:
+    if not (found := _CLOCK_IN_CELL.search(text)):
+        return text.rstrip("."), "0:00"
+    return (text[: found.start()] + text[found.end() :]).strip(" ,."), found[1] or found[2]
 
 
 def read_clocks(cells: pd.Series) -> pd.Series:
@@ -102,6 +112,8 @@ def _day_comes_first(first: pd.Series, second: pd.Series, spellings: pd.Series) 
 
 def _unambiguous(text: str, day_first: bool) -> str:
     """The date with its month in words or its year first, so that pandas guesses nothing. Empty if it is no date."""
+    if found := re.fullmatch(r"(\d{4})[-/](\d{3})", text):  # the day of the year
+        return str(np.datetime64(found[1], "D") + int(found[2]) - 1) if 0 < int(found[2]) <= 366 else ""
     if found := _YEAR_FIRST.fullmatch(text):
         year, month, day = found.groups("1")
     elif found := _YEAR_LAST.fullmatch(text):

@@ -8,7 +8,16 @@ from statistics import mode
 from typing import NamedTuple
 
 from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.files.text.vocabulary import CLOCK, DATE, NUMBER, SPREADSHEET_ERROR, is_unit, names_time, tidy
+from ocean_gapfill.files.text.vocabulary import (
+    CLOCK,
+    DATE,
+    NUMBER,
+    SPREADSHEET_ERROR,
+    is_unit,
+    names_time,
+    speaks_of_time,
+    tidy,
+)
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # the least likely to stand inside a cell comes first
 HEAD_LINES = 5000  # the header must stand within these
@@ -30,9 +39,15 @@ class Shape(NamedTuple):
     width: int  # of most of them
     marker: int  # a column in which each has a date, or failing that a number
     dated: bool
+    kinds: tuple[str, ...]  # of the cells of most of them
 
     def fits(self, row: Row) -> bool:
         return len(row) > self.marker and bool((DATE if self.dated else NUMBER).match(row[self.marker]))
+
+    def differs(self, row: Row) -> bool:
+        """Whether it has another kind of value where the others have their time, as a row of the preamble may."""
+        pairs = zip(self.kinds, map(_kind, row), strict=False)
+        return any(usual in ("date", "clock") and own not in (usual, "") for usual, own in pairs)
 
 
 class Header(NamedTuple):
@@ -88,6 +103,10 @@ def _under(names: str, line: str) -> list[int]:
     return positions
 
 
+def _kind(cell: str) -> str:
+    return "date" if DATE.match(cell) else "clock" if CLOCK.match(cell) else "number" if NUMBER.match(cell) else ""
+
+
 def _shapes(lines: list[str]) -> Iterator[Shape]:
     """One for each separator that parts most of the rows into values. One in a remark or a title does not."""
     filled = [line for line in lines if line and not line.isspace()]
@@ -103,7 +122,8 @@ def _shapes(lines: list[str]) -> Iterator[Shape]:
             for pattern in (DATE, NUMBER):
                 alike = [i for i in range(width) if 2 * sum(bool(pattern.match(row[i])) for row in full) >= len(full)]
                 if alike:
-                    yield Shape(separator, width, alike[0], pattern is DATE)
+                    kinds = tuple(mode(_kind(row[i]) for row in full) for i in range(width))
+                    yield Shape(separator, width, alike[0], pattern is DATE, kinds)
                     break
 
 
@@ -127,14 +147,24 @@ def _header(lines: list[str], shape: Shape) -> Header | None:
     for number, line in enumerate(lines):
         row = split(line, shape.separator)
         commented_out = COMMENT.match(line) and not (shape.marker and len(row) >= shape.width)
-        if shape.fits(row) and not commented_out:
-            near = {at: names for at, names in list(above.items())[-HEADER_ROWS:] if _may_name(names, shape)}
+        if shape.fits(row) and not commented_out and not shape.differs(row):
+            if listed := _listed_columns(lines[:number], shape):
+                return Header(shape, listed, [], number - 1, number)
+            near = dict(list(above.items())[-HEADER_ROWS:])
+            near = {at: names for at, names in near.items() if _may_name(names, shape, lines[at])}
             if near and (len(row) >= shape.width or any(map(names_time, chain(*near.values())))):
                 best = max(near, key=lambda at: (_rank(near[at], shape), at))
                 return _with_units(lines, shape, above, best, number)
         elif any(row):
             above[number] = _headings(line, shape)
     return None
+
+
+def _listed_columns(lines: list[str], shape: Shape) -> Row:
+    """The names of a header that gives one on each line, as "# Column 3: sea level (m)"."""
+    listed = [found for line in lines if (found := re.fullmatch(r"\W*col(?:umn)? ?(\d+)\W+(.+)", line, re.IGNORECASE))]
+    is_complete = [int(found[1]) for found in listed] == list(range(1, shape.width + 1))
+    return [found[2].strip() for found in listed] if is_complete and COMMENT.match(lines[-1]) else []
 
 
 def _headings(line: str, shape: Shape) -> Row:
@@ -150,20 +180,26 @@ def _headings(line: str, shape: Shape) -> Row:
     return next((row for width in (shape.width, shape.width - 1) for row in ways if len(row) == width), ways[0])
 
 
-def _may_name(row: Row, shape: Shape) -> bool:
+def _may_name(row: Row, shape: Shape, line: str) -> bool:
+    over_time = row[: shape.marker + 1 + (not shape.dated)] if shape.separator == " " else row
+    if COMMENT.match(line) and not any(map(speaks_of_time, over_time)):
+        return False  # a remark may happen to have as many words as the table has columns
     if shape.separator != " ":
         return len(row) >= shape.width and sum(map(bool, row)) >= max(1, shape.width - 1) and "=" not in row[0]
-    if any(cell == "=" or cell.endswith((":", ",")) for cell in row) or len(row) < max(2, shape.width - 1):
+    if any(cell == "=" or cell.endswith((":", ",")) for cell in row) or len(row) < max(
+        2, shape.width - 1 - shape.dated
+    ):
         return False
-    return len(row) in (shape.width, shape.width + 1) or names_time(row[0])
+    return len(row) in (shape.width, shape.width + 1) or speaks_of_time(row[0])
 
 
 def _rank(row: Row, shape: Shape) -> tuple[bool, ...]:
     """A header is no row of units, names the time, is as wide as the data and holds no values, in that order."""
-    mostly_units = 2 * sum(map(is_unit, row)) > sum(map(bool, row))
+    mostly_units = 2 * sum(is_unit(cell) or cell.startswith(("(", "[")) for cell in row) > sum(map(bool, row))
     has_date = any(map(DATE.match, row))
     fits = shape.separator != " " or len(row) == shape.width
-    return not mostly_units, not has_date, any(map(names_time, row)), fits, not _has_reading(row)
+    has_time = any(map(names_time, row)), any(map(speaks_of_time, row))
+    return not mostly_units, not has_date, has_time[0], fits, not _has_reading(row), has_time[1]
 
 
 def _has_reading(row: Row) -> bool:

@@ -8,10 +8,12 @@ from itertools import count
 
 import pandas as pd
 
+from ocean_gapfill.cf.zones import ABBREVIATIONS
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files.text.header import COMMENT, Header, Row, find_header, is_value, split, uncommented
 from ocean_gapfill.files.text.vocabulary import CLOCK, DATE, NUMBER
 
+ODV_STATION_COLUMNS = 9  # from Cruise to Bot. Depth, with SeaDataNet's two identifiers
 _TOTALS = re.compile(r"\W*(?:grand )?(?:totals?|sum|summe|mean|average|avg|count|min|max)\b", re.IGNORECASE)
 # NDBC's rows end after the last bin in use, and lack TIDE until the day that it was added.
 _MAY_END_BEFORE = re.compile(r"TIDE|DEP\d\d")
@@ -39,6 +41,8 @@ def read_table(lines: list[str]) -> Table:
     cells.index += first + 1
     cells.columns = pd.Index(distinct(name or f"column_{number}" for number, name in enumerate(header.names, 1)))
     cells = cells[(cells.to_numpy() != "").any(axis=1)]
+    if header.names[:2] == ["Cruise", "Station"]:
+        cells = _with_stations_repeated(cells)
     units = {name: unit.strip("()[]") for name, unit in zip(cells, header.units, strict=False) if unit}
     unused = [name for name, given in zip(cells, header.names, strict=True) if not given and (cells[name] == "").all()]
     notes = (f"Rows of data that are commented out were not read: {lines_named(commented_out)}.",)
@@ -63,6 +67,14 @@ def distinct(names: Iterable[str]) -> list[str]:
 
 def lines_named(numbers: list[int]) -> str:
     return f"line {numbers[0]}" + (f" and {len(numbers) - 1:,} more" if len(numbers) > 1 else "") if numbers else ""
+
+
+def _with_stations_repeated(cells: pd.DataFrame) -> pd.DataFrame:
+    """Ocean Data View writes the columns that describe a station in its first row only."""
+    continues = (cells["Cruise"] == "") & (cells["Station"] == "")
+    described = [name for name in cells.columns[:ODV_STATION_COLUMNS] if (cells[name][continues] == "").all()]
+    first_rows = cells.index.to_series().mask(continues).ffill().bfill().astype(int)
+    return cells.assign(**{name: cells[name][first_rows].to_numpy() for name in described})
 
 
 def _check_last_line(line: str, header: Header) -> None:
@@ -141,11 +153,8 @@ def _aligned_cells(body: list[str], header: Header, header_line: str) -> pd.Data
     """The cells between runs of spaces."""
     width, marker = len(header.names), header.shape.marker
     rows = [split(line, " ") for line in body]
-    # One heading may stand over a date and its time of day.
-    if header.shape.dated and header.shape.width == width + 1:
-        for row in rows:
-            if len(row) > marker + 1 and CLOCK.match(row[marker + 1]):
-                row[marker : marker + 2] = [" ".join(row[marker : marker + 2])]
+    if header.shape.dated and header.shape.width > width:
+        rows = [_with_time_joined(row, marker, header.shape.width - width) for row in rows]
     full = (line for line in body if len(line.split()) == width)
     template = next(full, header_line)
     for at, row in enumerate(rows):
@@ -154,6 +163,16 @@ def _aligned_cells(body: list[str], header: Header, header_line: str) -> pd.Data
         if len(row) < width:
             rows[at] = _completed(row, body[at], header, template, header.first_data_line + at + 1)
     return pd.DataFrame(rows, columns=range(width), dtype=object)
+
+
+def _with_time_joined(row: Row, date: int, excess: int) -> Row:
+    """One heading may stand over a date and its time of day, and over a PM or a zone after that."""
+    clock = date + 1
+    if len(row) <= clock or not CLOCK.match(row[clock]):
+        return row
+    while excess and len(row) > clock + 1 and row[clock + 1].upper() in ("AM", "PM", *ABBREVIATIONS):
+        row, excess = [*row[:clock], f"{row[clock]} {row[clock + 1]}", *row[clock + 2 :]], excess - 1
+    return [*row[:date], f"{row[date]} {row[clock]}", *row[clock + 1 :]] if excess else row
 
 
 def _completed(row: Row, line: str, header: Header, template: str, number: int) -> Row:

@@ -21,6 +21,7 @@ from ocean_gapfill.files.text.vocabulary import (
     CLOCK,
     CLOCK_NAMES,
     DATE,
+    MONTHS,
     NUMBER,
     PARTS,
     STAMPS,
@@ -76,6 +77,7 @@ def read_time(table: Table, settings: Settings) -> Time:
     dated = _dated_rows(table.cells[headings[0]], roles)
     columns = {role: table.cells[heading][dated] for role, heading in roles.items()}
     notes = [] if dated.all() else [f"No time could be read on {lines_named(dated.index[~dated].tolist())}."]
+    columns = _with_half_of_day(columns) if "half" in columns else columns
     zones = None
     if role := next((role for role in ("clock", "date") if role in columns), None):
         columns[role], zones = without_zones(columns[role])
@@ -115,22 +117,32 @@ def _roles(cells: pd.DataFrame) -> dict[str, str]:
     stride = len(cells) // SAMPLE_ROWS + 1
     sample = {str(heading): [tidy(cell) for cell in column.to_numpy()[::stride]] for heading, column in cells.items()}
     dates, numbers = _mostly(DATE, sample), _mostly(NUMBER, sample)
-    parts = _parts([name for name in sample if name in numbers])
+    parts = _parts([name for name in sample if name in numbers or (key(name) in PARTS["month"] and name not in dates)])
+    if "day" in parts and "month" not in parts:
+        parts.setdefault("day_of_year", parts.pop("day"))
     dates = [name for name in dates if key(name) not in STATIONS]  # such as MAR1
+    dotted_clocks = [name for name in dates if key(name) in CLOCK_NAMES and len(sample[name][0]) <= len("13.50.00")]
+    dates = [name for name in dates if name not in dotted_clocks] or dates
     if parts.keys() >= {"year", "month", "day"}:
         dates = [name for name in dates if key(name) in STAMPS]
     of_day = _roles_of_day({name: own for name, own in sample.items() if name not in dates[:1]}, parts)
+    halves = [name for name, own in sample.items() if {cell.upper() for cell in own} <= {"AM", "PM"}]
+    half = {"half": halves[0]} if halves else {}
+    of_day |= half if of_day else {}
     if dates:
         has_clock = any(re.search(r":|T\d|\d[ -]\d\d\.\d\d", cell) for cell in sample[dates[0]])
-        return {"date": dates[0]} | ({} if has_clock else of_day)
+        return {"date": dates[0]} | (half if has_clock else of_day)
     of_year = {part: parts[part] for part in ("year", "month", "day", "day_of_year") if part in parts}
     if "year" in parts and len(of_year) > 1:
         return of_year | of_day
     counts = [name for name in numbers if speaks_of_time(name) and _counts_dates(name, sample[name])]
     # "T" is a time only at the head of a table: elsewhere it is a temperature.
     named = [name for name in numbers if key(name) in STAMPS - {"t", "data"} or name == cells.columns[0] == "t"]
-    if first := min([*counts, *named], key=lambda name: key(name) != "date", default=None):
-        return {"number": first} | (of_day if key(first) == "date" else {})
+    days = [name for name in [*counts, *named] if key(name) == "date" or {len(cell) for cell in sample[name]} == {8}]
+    if days and of_day and days[0] not in of_day.values():
+        return {"number": days[0]} | of_day
+    if counts or named:
+        return {"number": [*counts, *named][0]}
     if "year" in parts:
         return of_year
     if cells.columns[0] in numbers and speaks_of_time(cells.columns[0]):
@@ -147,9 +159,9 @@ def _mostly(pattern: re.Pattern[str], sample: dict[str, list[str]]) -> list[str]
     A date of deployment is the same in every row. Of local time and UTC, the second is the better.
     """
     found = [name for name, own in sample.items() if 2 * sum(bool(pattern.match(cell)) for cell in own) >= len(own)]
-    return sorted(
-        found, key=lambda name: (not names_time(name), len(set(sample[name])) == 1, not re.search("UTC|GMT", name))
-    )
+    distinct = {name: len(set(sample[name])) for name in found}
+    seldom_changes = {name: pattern is DATE and 2 * distinct[name] <= max(distinct.values()) for name in found}
+    return sorted(found, key=lambda name: (seldom_changes[name], not names_time(name), not re.search("UTC|GMT", name)))
 
 
 def _roles_of_day(sample: dict[str, list[str]], parts: dict[str, str]) -> dict[str, str]:
@@ -192,6 +204,16 @@ def _dated_rows(cells: pd.Series, roles: dict[str, str]) -> pd.Series:
     return ~undated if undated.mean() <= MOST_UNDATED else pd.Series(True, cells.index)
 
 
+def _with_half_of_day(columns: dict[str, pd.Series]) -> dict[str, pd.Series]:
+    """The columns with an AM or PM that stood apart joined to the time of day."""
+    columns = dict(columns)
+    if "hour" in columns:
+        minutes = columns.pop("minute").str.strip().str.zfill(2) if "minute" in columns else "00"
+        columns["clock"] = columns.pop("hour").str.strip() + ":" + minutes
+    role = "clock" if "clock" in columns else "date"
+    return columns | {role: columns[role].str.strip() + " " + columns["half"]}
+
+
 def _day_first(heading: str, settings: Settings) -> bool | None:
     """By the settings, or else by a heading such as "Date (MM/DD/YYYY)"."""
     form = re.search(r"\b(?:(dd?|tt|jj)[-/.]mm?|mm?[-/.]dd?)[-/.][yja]", heading, re.IGNORECASE)
@@ -208,6 +230,13 @@ def _complete_numbers(cells: pd.Series, mark: str | None = ".") -> pd.Series:
 
 def _from_parts(columns: dict[str, pd.Series]) -> np.ndarray:
     given = [part for part in ("year", "month", "day") if part in columns]
+    if "month" in columns:
+        months = {
+            text: str(MONTHS.index(name) + 1)
+            for text in columns["month"].unique()
+            if (name := text[:3].lower()) in MONTHS
+        }
+        columns = columns | {"month": columns["month"].replace(months)}
     parts = pd.DataFrame({"month": 1, "day": 1} | {part: _complete_numbers(columns[part]) for part in given})
     if len(columns) == 1 and (parts.year % 1 != 0).any():
         return parts.year.to_numpy()  # decimal years stay numbers

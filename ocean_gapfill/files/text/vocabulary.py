@@ -28,7 +28,7 @@ STAMPS = {
 }
 CLOCK_NAMES = {"time", "hhmm", "hhmmss", "hrmn", "hourminute", "zeit", "uhrzeit", "tijd", "tid", "hora", "heure"}
 PARTS = {
-    "year": {"year", "yyyy", "yy", "yr", "jahr", "ano", "año", "annee", "année"},
+    "year": {"year", "yyyy", "yy", "yr", "jahr", "aa", "aaaa", "ano", "año", "annee", "année"},
     "month": {"month", "mo", "mon", "monat", "mes", "mois"},
     "day": {"day", "dd", "dy", "tag", "dia", "día", "jour"},
     "day_of_year": {"doy", "dayofyear", "yearday", "yday", "julianday", "jday", "jd"},
@@ -57,15 +57,17 @@ _UNITS = re.compile(
     r"|1|1e-\d+|0\.0*1|\w+ since .+|[ymdhst]{2,4}(?:[-/.: ][ymdhst]{2,5})+z?",
     re.IGNORECASE,
 )
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*"
 DATE = re.compile(
-    rf"\d{{1,4}}[-/]\d\d?|\d{{1,4}}\.\d\d?\.\d\d|\d{{8}}[T ]\d|(?:[a-z]+,? )?(?:\d\d?\.?[- ]?)?{_MONTH}\.?[- ,]*\d",
+    rf"(?:\d\d?:\d\d[\d:]*,? )?(?:\d{{1,4}}[-/]\d\d?|\d{{1,4}}\.\d\d?\.\d\d|\d{{8}}[T ]\d|"
+    rf"(?:[a-z]+,? )?(?:\d\d?\.?[- ]?)?{_MONTH}\.?[- ,]*\d)",
     re.IGNORECASE,
 )
 CLOCK = re.compile(r"\d\d?:\d\d")
 NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,\s']*(?:[eE][-+]?\d+)?$")
 _TIME_WORDS = re.compile(
-    r"time|date|epoch|unix|posix|since|julian|(?<![a-z])(?:year|month|day|hour|minute|second|[yj]day|doy)s?(?![a-z])"
+    r"time|dat(?:e|um)|zeit|fecha|yyyy|epoch|unix|posix|since|julian|(?<![a-z])(?:year|month|day|hour|minute|second|[yj]day|doy)s?(?![a-z])"
 )
 
 

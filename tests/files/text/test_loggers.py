@@ -74,6 +74,20 @@ FILES = {
     + rows("abc,%m/%d/%Y %H:%M,{x},<0> "),
     "points in the time of day": "date;time;temp\n" + rows("%d.%m.%Y;%H.%M.%S;{x}"),
     "hours and minutes apart": "YYYY MM DD HH MM temp\n" + rows("%Y %m %d %H %M {x}"),
+    "a date as digits": "# temp : temperature\n# STN,YYYYMMDD,   HH, temp\n\n" + rows(" 260,%Y%m%d,  %H, {x}"),
+    "a date and hour as digits": "STATIONS_ID;MESS_DATUM;temp;eor\n" + rows("   44;%Y%m%d%H;  {x};eor"),
+    "a small table above": "From;To;Height\n2010-01-01;2023-06-01;3.0\n\nDatum;Tid (UTC);temp;;Note:\n"
+    + rows("%Y-%m-%d;%H:%M:%S;{x}"),
+    "one column named on each line": "# COLUMN 1 Date\n# COLUMN 2 Time\n# COLUMN 3 temp\n# 0 is good\n"
+    + rows("%Y/%m/%d %H:%M:%S {x}"),
+    "units in brackets below": "Unix Timestamp, UTC_Date_&_Time, Battery, temp\n (Second), (none), (Volt), (deg C)\n"
+    + rows("{unix}, %Y-%m-%d %H:%M:%S, 3.4, {x}"),
+    "PM in a column": "Date,Time,half,temp\n" + rows("%Y-%m-%d,%I:%M,%p,{x}"),
+    "PM under no heading": "Date Time temp\n" + rows("%Y-%m-%d %I:%M %p {x}"),
+    "months by name": "Year,Month,Day,Hour,temp\n" + rows("%Y,%b,%d,%H,{x}"),
+    "a day with no month": "YEAR,DAY,HRMN,temp\n" + rows("%Y,%j,%H%M,{x}"),
+    "the clock inside the date": "time,temp\n" + rows("%a %b %d %H:%M:%S %Y,{x}"),
+    "the clock before the date": "time,temp\n" + rows("%H:%M %d-%b-%Y,{x}"),
     "two files end to end": "time,temp\nUTC,degC\n"
     + rows("%Y-%m-%dT%H:%MZ,{x}").replace("2023-01-01T05", "time,temp\nUTC,degC\n2023-01-01T05"),
 }
@@ -105,6 +119,13 @@ def test_a_letter_against_a_number_is_its_flag(read):
     assert ds[ds.temp.ancillary_variables].values.tolist() == ["M" * (row == 3) for row in range(30)]
 
 
+def test_ocean_data_view_names_a_station_once_and_puts_each_flag_after_its_column(read):
+    header = "//a comment\nCruise\tStation\tLatitude\ttime_ISO8601\ttemp\tQV:SEADATANET\tsal\tQV:SEADATANET\n"
+    ds = read(header + rows("\t\t\t%Y-%m-%dT%H:%M\t{x}\t1\t35\t4").replace("\t\t\t", "C1\tS1\t50.5\t", 1))
+    assert (ds.Station, ds.Latitude, ds.temp.count()) == ("S1", 50.5, 30)
+    assert [ds[ds[name].ancillary_variables][0] for name in ("temp", "sal")] == [1, 4]
+
+
 def test_a_repeated_heading_is_numbered(read):
     ds = read("Date Time, Direction, Direction, Gust\n" + rows("%Y-%m-%d %H:%M,{x},SSW,1"))
     assert (ds.Direction.dtype, ds.Direction_2.values[0]) == (float, "SSW")
@@ -132,13 +153,14 @@ def test_a_row_that_is_commented_out_is_named(read, header, form):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("# a simulated gauge\n" + rows("%Y/%m/%d %H:%M {x}"), "names their columns"),
         (rows(" %Y; {x};N;000"), "no line above its rows names their columns"),
         ("* SBE37\n* samples = 30, free = 9\n*END*\n" + rows("{x}, 3.1, %d %b %Y, %H:%M:%S"), "names their columns"),
         ("#time,a,b\n" + rows("%Y-%m-%d %H:%M,1,2") + "#time,b,a\n" + rows("%Y-%m-%d %H:%M,2,1"), "another header"),
         ("time,a,b\n" + rows("%Y-%m-%d %H:%M,1,2") + "time,b,a\n" + rows("%Y-%m-%d %H:%M,2,1"), "line 32"),
         ("time a b c\n" + rows("%Y-%m-%dT%H:%M 1.5 2.5 3.5").replace(" 2.5", "", 1), "line 2 has too few values"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_columns_that_cannot_be_told_are_refused(read, text, message):
     with pytest.raises(InputError, match=message):
