@@ -49,13 +49,13 @@ def network(rng, size=6, rows=2000, weights=(0.1, 0.4), second_order=False, nois
 
 # Each system, the number of records, and options
 RATES = {
-    "six-variable system, 10,000 steps, 30% missing": (six_variables, 100, {}),
+    "six-variable system, 10,000 steps, 30% missing": (six_variables, 50, {}),
     "six unrelated series with an annual cycle, 1,500 days, 30% missing": (seasonal, 200, {}),
-    "the same, with `remove_cycles=False`": (seasonal, 100, {"remove_cycles": False}),
+    "the same, with `remove_cycles=False`": (seasonal, 50, {"remove_cycles": False}),
     "six unrelated series with shared storms, 2,000 steps, 30% missing": (stormy, 200, {}),
     "six unrelated slow series (φ = 0.98), 730 steps, 40% missing": (slow, 200, {}),
-    "13 depths, 5,000 steps, half lost in outages of 100 steps": (partial(depths, 13, 5000, outages, 0.5), 30, {}),
-    "13 depths, 5,000 steps, half lost at random": (partial(depths, 13, 5000, scattered_gaps, 0.5), 30, {}),
+    "13 depths, 5,000 steps, half lost in outages of 100 steps": (partial(depths, 13, 5000, outages, 0.5), 20, {}),
+    "13 depths, 5,000 steps, half lost at random": (partial(depths, 13, 5000, scattered_gaps, 0.5), 20, {}),
     "13 depths, 730 steps, half lost at random": (partial(depths, 13, 730, scattered_gaps, 0.5), 50, {}),
     "100 unrelated series, 500 steps": (lambda rng: (red_noise(100, 500, rng, 0.7), []), 20, {}),
     "six series with delays, second-order memory and 20% lost": (
@@ -132,7 +132,7 @@ def beside_pcmci(share):
     our_links(warm_up), pcmci_links(warm_up)
     for name, simulate in NETWORKS.items():
         rng, scores, seconds, exact = np.random.default_rng(1), [], [], ([], [])
-        for _ in range(max(round(share * 20), 1)):
+        for _ in range(max(round(share * 10), 1)):
             values, true = simulate(rng)
             (ours, our_time), (theirs, their_time) = timed(our_links, values), timed(pcmci_links, values)
             scores.append([f1(found, true) for found in (ours, *theirs)])

@@ -13,6 +13,7 @@ from ocean_gapfill.core.panel import Floats, Integers, Mask
 
 _MOST_ROUNDS = 12  # each target takes one more past value a round
 _TRIED_A_ROUND = 5  # by the robust test, which costs a pass over the rows
+_FEW_SERIES = 10  # among more, a value must tell more, or every target would take some by chance
 _ALL_LATEST = 32  # among more series, a target must also select the latest values that it starts from
 _COLLINEAR = 1e-7  # a candidate with less of its variance to itself repeats those already taken
 
@@ -123,7 +124,7 @@ class _Search:
         if not self.has_room:
             return None
         left = np.where(self._is_new & ~self._is_refused, self._left, np.inf)
-        least = np.log(self._rows) + 2 * np.log(self._past.lag)
+        least = np.log(self._rows) + 2 * np.log(self._past.lag * max(self._past.size / _FEW_SERIES, 1))
         gains = products**2 / (left * (self.residual @ self.residual)) / least
         for candidate in np.argsort(-gains, kind="stable")[:_TRIED_A_ROUND].tolist():
             if gains[candidate] <= 1:

@@ -144,7 +144,9 @@ class _Design:
         if len(terms) <= room:
             return terms
         change, level = self.change[rows, target], self.level.take(rows, axis=0).take(terms, axis=1)
-        taken = forward_selection(change - change.mean(), level - level.mean(axis=0)).held
+        # Terms taken by chance would make the residuals too small, and so every test too ready.
+        beyond_chance = np.sqrt(2 * np.log(len(terms)))
+        taken = forward_selection(change - change.mean(), level - level.mean(axis=0), beyond_chance).held
         of_taken_series = np.isin(self.series[terms], self.series[terms[taken]])
         return np.r_[terms[taken], terms[of_taken_series & ~taken]][:room]
 

@@ -83,7 +83,7 @@ class LeastSquares:
         return abs(self.coefficient) * np.sqrt(self.information / noise)
 
 
-def forward_selection(response: Floats, regressors: Floats) -> LeastSquares:
+def forward_selection(response: Floats, regressors: Floats, least: float = _WORTH_HOLDING) -> LeastSquares:
     """Hold every regressor where the rows allow it, and otherwise the first and those that are found to matter."""
     rows, size = regressors.shape
     room = min(_MOST_HELD, rows // ROWS_PER_REGRESSOR)
@@ -91,7 +91,7 @@ def forward_selection(response: Floats, regressors: Floats) -> LeastSquares:
     for _ in range(_MOST_HELD // _BATCH):
         statistic = np.where(fit.held, np.nan, fit.t_statistic(fit.noise))
         joining = np.argsort(-statistic, kind="stable")[: min(_BATCH, room - fit.held.sum())]
-        joining = joining[statistic[joining] > _WORTH_HOLDING]
+        joining = joining[statistic[joining] > least]
         if not len(joining):
             break
         fit = LeastSquares(response, regressors, fit.held | np.isin(np.arange(size), joining))
