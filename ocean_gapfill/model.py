@@ -43,10 +43,13 @@ class FillOptions:
     level: float = 0.95
     n_samples: int = 0
     seed: int = 0
+    since: Any = None
 
     def check(self, record: Record) -> None:
         check_fill_options(record, self.variables, self.max_gap, self.level, self.n_samples)
         check_seed(self.seed)
+        if self.since is not None:
+            record.rows_since(self.since)
 
     def fill(self, ensemble: Ensemble, screening: Screening) -> Fill:
         return fill_screened(ensemble, screening, self.level, self.n_samples, self.seed)
@@ -96,6 +99,7 @@ class Model:
         seed: int | None = None,
         settings: Settings | None = None,
         references: Given = None,
+        since: Any = None,
     ) -> xr.Dataset | pd.DataFrame:
         """Fill a record of the model's site, however short, without fitting again.
 
@@ -111,6 +115,8 @@ class Model:
         references
             The products or stations that the model was fitted with, for this record's time. The same variables and
             points are taken again.
+        since
+            A time such as "2024-06-03". The result begins there, and what comes before only informs it.
 
         Returns
         -------
@@ -124,7 +130,8 @@ class Model:
         >>> model.fill(xr.DataArray([3.0, np.nan, 5.0], {"time": [4, 5, 6]}, name="sst")).sst.values
         array([3., 4., 5.])
         """
-        options = FillOptions(variables, max_gap, extrapolate, level, n_samples, self.seed if seed is None else seed)
+        seed = self.seed if seed is None else seed
+        options = FillOptions(variables, max_gap, extrapolate, level, n_samples, seed, since)
         return like_input(self.fill_record(read_record(ds, settings), options, references), ds)
 
     def find_faults(self, ds: Data, settings: Settings | None = None) -> pd.DataFrame:
@@ -165,8 +172,11 @@ class Model:
         members = ",".join(names) or "linear"  # with nothing to learn from, a series gets straight lines
         provenance = {"method": self.method, "members": members, "options": self.options, "seed": int(options.seed)}
         filled = record.filled(
-            fills, options.variables, options.max_gap, options.extrapolate, options.level, provenance
+            fills, options.variables, options.max_gap, options.extrapolate, options.level, provenance, options.since
         )
+        if options.since is not None:
+            clock = record.timelines[0].clock
+            findings = findings[clock.numbers(findings["end"].to_numpy()) >= clock.period(options.since)[0]]
         return filled.assign_attrs({FINDINGS: as_attribute(findings)} | as_attributes(self.references))
 
     @property

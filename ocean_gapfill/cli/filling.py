@@ -28,6 +28,7 @@ Files = tuple[Path, ...]
 @click.option("--samples", "n_samples", type=click.IntRange(0), default=0, help="Draw this many plausible records.")
 @options.seed
 @click.option("--model", "model_file", type=PATH, help="Fill with a model saved by `fit`, and with its seed.")
+@click.option("--since", metavar="TIME", help="Write only from this time on; what comes before still informs it.")
 @click.option("--report", type=PATH, help="Also write a page of pictures and validation, .html.")
 @click.option("--each", is_flag=True, help="Treat each file as a record of its own.")
 @click.option("--array", is_flag=True, help="Group the files by site, and fill each site with its neighbours' help.")

@@ -71,7 +71,7 @@ class Match:
     def notes(self) -> list[str]:
         notes = []
         if self.absent:
-            notes.append(f"The record lacks {listed(self.absent)}, which the model treats as one long gap.")
+            notes.append(f"The record lacks {listed(self.absent)}. That is one more gap, which --extrapolate fills.")
         if self.new:
             notes.append(f"The model was not fitted on {listed(self.new)}, which is passed through unfilled.")
         return notes

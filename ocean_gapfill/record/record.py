@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -77,6 +77,7 @@ class Record:
         extrapolate: bool = False,
         level: float = 0.95,
         provenance: Mapping[str, Any] | None = None,
+        since: Any = None,
     ) -> xr.Dataset:
         """The record with the estimates that the gap policy admits, from one Fill for each panel that is wanted."""
         ds, wanted = self.dataset, self.wanted(variables)
@@ -95,8 +96,29 @@ class Record:
         result = rebuilt(ds, carried | changed)
         choices = {**(provenance or {}), "level": level, "max_gap": max_gap, "extrapolate": bool(extrapolate)}
         choices["variables"] = None if variables is None else shlex.join(np.ravel(variables))
+        choices["since"] = None if since is None else str(since)
         result.attrs = with_provenance(ds.attrs, choices, self.settings)
-        return self.layout.pack(result) if self.layout else result
+        layout = self.layout
+        if since is not None:
+            result = result.isel(self.rows_since(since))
+            if layout:
+                is_kept = layout.times >= self.timelines[0].clock.period(since)[0]
+                layout = replace(layout, times=np.where(is_kept, layout.times, np.nan))
+        return layout.pack(result) if layout else result
+
+    def rows_since(self, since: Any) -> dict[str, slice]:
+        """The rows from a user's time onward, by dimension of time."""
+        rows, is_any_left = {}, False
+        for timeline in self.timelines:
+            first = int(np.searchsorted(timeline.times, timeline.clock.period(since)[0]))
+            rows[timeline.dim] = slice(first, None)
+            is_any_left |= first < len(timeline.times)
+        if not is_any_left:
+            last = max(timeline.times[-1] for timeline in self.timelines)
+            raise InputError(
+                f"The record ends at {self.timelines[0].clock.show(last)}, so nothing is left since {since}."
+            )
+        return rows
 
     def wanted(self, variables: Sequence[str] | None) -> list[Series]:
         """The series to fill that `variables` names, in the order of the Dataset."""
