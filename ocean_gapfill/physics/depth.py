@@ -5,13 +5,14 @@ A level's value is a cubic through its neighbours, plus a residual::
     x = cubic + scale * (mean + spread * z),    scale = separation**p * (|gradient| + least_gradient)**q
 
 `z` has unit variance and persists in time. `mean` and `spread` are measured for each level and each choice of
-neighbours. Where those were never in the water together, the spread is that of like choices, and the powers, which
-are learned from the whole profile, carry it over to the other separation.
+neighbours, as functions of the cubic's value, which tells where the level lies in the thermocline. Where the three were
+never in the water together, the spread is that of like choices, and the powers, which are learned from the whole
+profile, carry it over to the other separation.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import groupby, product
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,11 @@ CLOSEST = 0.05  # of the usual spacing: two sensors at one depth still differ, b
 LEAST_GRADIENT = 0.1  # of the mean gradient: a level between two equal neighbours still differs from them
 SEPARATION_POWERS = (0.5, 1.0)  # from a random walk in depth to a steady gradient; more would trust near levels blindly
 LIKE_CHOICES = 8  # of neighbours, which lend their spread to a choice that was never observed
+UNSEEN = 2.0  # times the variance of like choices, for what may set a choice apart from them
+KNOTS = 7  # values of a level, between which its mean and spread are interpolated
+KNOT_ROWS = 30  # with fewer residuals than this near a knot, it leans mostly on the other knots
+ROUGH_SHARE = 0.99  # of the observed z that a stretch of estimates may reach
+LEAST_ROUGHEST = 2.0  # real levels do stay two standard deviations from their neighbours for months
 FAR_LAG = 8  # rows; with the lag of one row, it tells a residual's noise from its memory
 
 
@@ -52,13 +58,15 @@ class _Expectation(NamedTuple):
     near: Interpolation
     value: Floats
     error: Floats  # if the neighbours are exact
+    usual_error: Floats  # the same far from the gap's edges
 
 
 @dataclass(frozen=True)
 class Profile:
     """How closely the levels of one quantity follow each other.
 
-    `mean` and `spread` are indexed `[level, up, down]`, by how many levels away the neighbours are, zero being none.
+    `mean` and `spread` are indexed `[level, up, down, knot]`, by how many levels away the neighbours are, zero being
+    none; `roughest` likewise, without the knot.
     """
 
     columns: tuple[int, ...]
@@ -66,13 +74,14 @@ class Profile:
     counts: Floats  # of each level's observations
     closest: float  # metres
     scale: ErrorScale
+    knots: Floats  # `[level, knot]`, rising
     mean: Floats
     spread: Floats
+    roughest: Floats  # the root mean square z that a stretch may have
     lasting: Floats  # the share of each level's z that is not noise
     memory: Floats  # the correlation of that share from one row to the next
     reach: int = REACH
     calm_rows: float = 4.0  # of no departure, added to each stretch: one wild row does not make a profile rough
-    roughest: float = 2.0  # real levels do stay two standard deviations from their neighbours for months
     # The methods have seen the neighbours too, so an estimate from depth adds little unless it is the better one.
     weight_power: float = 2.0
     head_start: float = 2.0
@@ -88,7 +97,7 @@ class Profile:
             inherited = self._inherited(error, depth, level)
             # An error that the neighbours share does not count against an estimate. A rough profile does.
             unshared = ((own_error - inherited).clip(0) / depth.error) ** 2
-            excess = self._roughness(own, depth) - self.roughest**2
+            excess = self._roughness(own, depth, level) ** 2 - 1
             odds = np.maximum(unshared, excess) ** self.weight_power
             weight = odds / (self.head_start + odds)
             known[depth.rows, level] += weight * (depth.value - own)
@@ -101,8 +110,8 @@ class Profile:
         for from_estimates, level in product((False, True), np.argsort(-self.counts, kind="stable")):
             depth = self._expectation(observed, known, rank, level, from_estimates)
             own = known[depth.rows, level]
-            too_rough = np.sqrt(self._roughness(own, depth)) / self.roughest
-            known[depth.rows, level] = depth.value + (own - depth.value) / too_rough.clip(1)
+            too_rough = self._roughness(own, depth, level).clip(1)
+            known[depth.rows, level] = depth.value + (own - depth.value) / too_rough
         values[:, self.columns] = known
 
     def ranks(self, panel: Panel, values: Floats) -> Floats:
@@ -111,8 +120,18 @@ class Profile:
     def scores(self, observed: Floats, rows: Integers, level: int, up: Integers, down: Integers) -> Floats:
         """z in these rows, or NaN where the level or one of these neighbours is missing."""
         near = interpolate(observed, self.depths, self.closest, rows, level, up, down)
-        residual = (observed[rows, level] - near.value) / self.scale.of(near)
-        return (residual - self.mean[level, up, down]) / self.spread[level, up, down]
+        expected, error = self._given(near, level)
+        return (observed[rows, level] - expected) / error
+
+    def _given(self, near: Interpolation, level: int) -> tuple[Floats, Floats]:
+        """The mean and standard deviation of a level, given its neighbours."""
+        knot, share = _between_knots(near.value, self.knots[level])
+        mean, spread = (
+            (1 - share) * table[level, near.up, near.down, knot] + share * table[level, near.up, near.down, knot + 1]
+            for table in (self.mean, self.spread)
+        )
+        scale = self.scale.of(near)
+        return near.value + scale * mean, scale * spread
 
     def _expectation(
         self, observed: Floats, known: Floats, rank: Floats, level: int, from_estimates: bool
@@ -127,9 +146,8 @@ class Profile:
         rows, up, down = rows[wanted], up[wanted], down[wanted]
         near = interpolate(known if from_estimates else observed, self.depths, self.closest, rows, level, up, down)
         score, variance = self._bridge(observed, rows, level, up, down)
-        scale, spread = self.scale.of(near), self.spread[level, up, down]
-        value = near.value + scale * (self.mean[level, up, down] + spread * score)
-        return _Expectation(rows, near, value, scale * spread * np.sqrt(variance))
+        expected, error = self._given(near, level)
+        return _Expectation(rows, near, expected + error * score, error * np.sqrt(variance), error)
 
     def _bridge(
         self, observed: Floats, rows: Integers, level: int, up: Integers, down: Integers
@@ -151,12 +169,13 @@ class Profile:
         nearness = (away != 0) / abs(self.depths[level + away] - self.depths[level]).clip(self.closest)
         return (nearness * errors[depth.rows, level + away]).sum(axis=0) / nearness.sum(axis=0)
 
-    def _roughness(self, own: Floats, depth: _Expectation) -> Floats:
-        """The mean square departure from the neighbours, in errors, over each run of rows with the same neighbours."""
+    def _roughness(self, own: Floats, depth: _Expectation, level: int) -> Floats:
+        """How far each run of rows with the same neighbours departs from them. One is the most that is observed."""
         goes_on = (np.diff(depth.rows) == 1) & (np.diff(depth.near.up) == 0) & (np.diff(depth.near.down) == 0)
         stretch = np.cumsum(np.r_[False, ~goes_on])[: len(own)]
-        squares = np.bincount(stretch, ((own - depth.value) / depth.error) ** 2)
-        return (squares / (np.bincount(stretch) + self.calm_rows))[stretch]
+        squares = np.bincount(stretch, ((own - depth.value) / depth.usual_error) ** 2)
+        departure = np.sqrt(squares / (np.bincount(stretch) + self.calm_rows))
+        return departure[stretch] / self.roughest[level, depth.near.up, depth.near.down]
 
 
 class _Residuals(NamedTuple):
@@ -185,9 +204,10 @@ def _fit(panel: Panel, columns: tuple[int, ...]) -> Profile | None:
     if len(sample) < FEWEST_ROWS or not any(each.error.any() for each in residuals):
         return None
     scale = _fit_scale(residuals)
-    mean, spread = _fit_moments(residuals, scale, depths, closest)
+    knots = _knots(residuals, len(columns))
+    moments = _fit_moments(residuals, scale, knots, depths, closest)
     counts, no_memory = np.isfinite(observed).sum(axis=0).astype(float), np.zeros(len(columns))
-    profile = Profile(columns, depths, counts, closest, scale, mean, spread, no_memory, no_memory)
+    profile = Profile(columns, depths, counts, closest, scale, knots, *moments, no_memory, no_memory)
     lasting, memory = np.array([_fit_memory(profile, observed, level) for level in range(len(columns))]).T
     return replace(profile, lasting=lasting, memory=memory)
 
@@ -228,18 +248,50 @@ def _fit_scale(residuals: list[_Residuals]) -> ErrorScale:
     return ErrorScale(float(np.clip(separation_power, *SEPARATION_POWERS)), gradient_power, least)
 
 
+def _knots(residuals: list[_Residuals], levels: int) -> Floats:
+    """Even quantiles of each level's observations."""
+    knots = np.zeros((levels, KNOTS))
+    for level, own in groupby(residuals, lambda each: each.level):
+        fullest = max(own, key=lambda each: len(each.error))
+        knots[level] = np.quantile(fullest.near.value + fullest.error, np.linspace(0.02, 0.98, KNOTS))
+    return knots
+
+
+def _between_knots(values: Floats, knots: Floats) -> tuple[Integers, Floats]:
+    """The knot below each value, and the share of the way to the next. Beyond the ends, nothing changes."""
+    position = np.interp(np.nan_to_num(values), knots, np.arange(len(knots)))
+    knot = position.astype(np.intp).clip(max=len(knots) - 2)
+    return knot, position - knot
+
+
 def _fit_moments(
-    residuals: list[_Residuals], scale: ErrorScale, depths: Floats, closest: float
-) -> tuple[Floats, Floats]:
-    """The mean and the spread of the scaled residuals, `[level, up, down]`."""
+    residuals: list[_Residuals], scale: ErrorScale, knots: Floats, depths: Floats, closest: float
+) -> tuple[Floats, Floats, Floats]:
+    """The mean and spread of the scaled residuals, and how many spreads they reach."""
+    scaled = [each.error / scale.of(each.near) for each in residuals]
     count, total, squares = sums = np.zeros((3, len(depths), FARTHEST + 1, FARTHEST + 1))
-    for level, up, down, near, error in residuals:
-        scaled = error / scale.of(near)
-        sums[:, level, up, down] = len(scaled), scaled.sum(), scaled @ scaled
-    prior = _mean_square_of_like_choices(count, squares, depths, closest)
-    mean = total / (count + PRIOR_ROWS)
-    variance = (squares - mean * total + PRIOR_ROWS * prior) / (count + PRIOR_ROWS)
-    return mean, np.sqrt(variance)
+    for (level, up, down, *_), own in zip(residuals, scaled, strict=True):
+        sums[:, level, up, down] = len(own), own.sum(), own @ own
+    prior = UNSEEN * _mean_square_of_like_choices(count, squares, depths, closest)
+    overall_mean = total / (count + PRIOR_ROWS)
+    overall_variance = (squares - overall_mean * total + PRIOR_ROWS * prior) / (count + PRIOR_ROWS)
+
+    mean, variance = (np.repeat(each[..., None], KNOTS, axis=3) for each in (overall_mean, overall_variance))
+    roughest = np.full(count.shape, LEAST_ROUGHEST)
+    for (level, up, down, near, _), own in zip(residuals, scaled, strict=True):
+        choice = level, up, down
+        knot, share = _between_knots(near.value, knots[level])
+        weights = np.zeros((KNOTS, len(own)))
+        weights[[knot, knot + 1], np.arange(len(own))] = 1 - share, share
+        ridge = weights @ weights.T + KNOT_ROWS * np.eye(KNOTS)
+        mean[choice] += np.linalg.solve(ridge, weights @ (own - overall_mean[choice]))
+        unexplained = (own - mean[choice] @ weights) ** 2
+        variance[choice] = (weights @ unexplained + KNOT_ROWS * overall_variance[choice]) / (
+            weights.sum(axis=1) + KNOT_ROWS
+        )
+        sizes = np.sort(np.sqrt(unexplained) / (np.sqrt(variance[choice]) @ weights))
+        roughest[choice] = max(sizes[int(ROUGH_SHARE * len(sizes))], LEAST_ROUGHEST)
+    return mean, np.sqrt(variance), roughest
 
 
 def _mean_square_of_like_choices(count: Floats, squares: Floats, depths: Floats, closest: float) -> Floats:

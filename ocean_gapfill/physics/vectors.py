@@ -41,7 +41,10 @@ class Vector:
         self._reconcile_lost(values, np.flatnonzero(usable & missing.all(axis=1)))
         rows = np.flatnonzero(usable & missing.any(axis=1) & ~missing.all(axis=1))
         free = np.isnan(self._parts(panel.values, rows))
-        mean, error = _moments(self._parts(values, rows), self._parts(errors, rows), free, self.turn)
+        parts, error = self._parts(values, rows), self._parts(errors, rows)
+        only_speed = free[EAST] & free[NORTH] & ~free[SPEED] & free[DIRECTION]
+        parts[:SPEED, only_speed] *= _concentration(parts[:, only_speed], error[:, only_speed])
+        mean, error = _moments(parts, error, free, self.turn)
         length = np.maximum(mean[SPEED], self.misfit) + 1e-300
         error[:DIRECTION] = np.hypot(error[:DIRECTION], self.misfit)
         error[DIRECTION] = np.hypot(error[DIRECTION], np.degrees(self.misfit / length))
@@ -98,6 +101,17 @@ def _consistent(parts: Floats, free: Mask, turn: float) -> Floats:
 
     vector = np.select([~free_components, ~free[DIRECTION], follows_speed], [vector, aimed, stretched], vector)
     return np.array([*vector, np.hypot(*vector), _direction(*vector, turn)])
+
+
+def _concentration(parts: Floats, errors: Floats) -> Floats:
+    """A factor for the estimated components, which makes their direction as sure as it is given the speed.
+
+    A strong wind is likelier than a weak one to blow the expected way: its direction is von Mises, with concentration
+    `speed * length / variance`. The factor gives a normal vector nearly the same spread of directions.
+    """
+    speed, length = parts[SPEED].clip(0), np.hypot(*parts[:SPEED]) + 1e-100
+    concentration = speed * length / ((errors[:SPEED] ** 2).mean(axis=0) + 1e-100)
+    return np.sqrt(speed / length * np.tanh(2 / np.pi * concentration))
 
 
 def _moments(parts: Floats, errors: Floats, free: Mask, turn: float) -> tuple[Floats, Floats]:

@@ -23,11 +23,11 @@ def wind(turn):
     )
 
 
-def test_humidity_stays_below_100_though_its_band_may_reach_what_the_sensor_reads():
+def test_humidity_stays_within_what_the_sensor_reads():
     ds = without(record(rh=((96 + 6 * NOISE[0]).clip(max=101), "relative_humidity", "percent")), rh=GAPS[0])
-    filled = og.fill_gaps(ds, n_samples=10)
-    assert filled.rh.max() == filled.rh_upper.max() == 101
-    assert filled.rh[GAPS[0]].max() == filled.rh_samples.isel(time=GAPS[0]).max() == 100
+    filled = og.fill_gaps(ds, n_samples=10).isel(time=GAPS[0])
+    assert 100 < filled.rh.max() <= filled.rh_upper.max() == 101
+    assert filled.rh_samples.max() <= 101
 
 
 def test_the_users_bounds_hold():
