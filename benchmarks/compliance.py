@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import ocean_gapfill as og
-from ocean_gapfill.files.netcdf import SIGNATURES
+from ocean_gapfill.files.signatures import Format, format_of
 
 
 def findings(path: Path, checker: str, test: str) -> set[str]:
@@ -31,7 +31,7 @@ def main() -> None:
     args = parser.parse_args()
     total = 0
     for path in args.files:
-        is_netcdf = path.read_bytes()[:4] in SIGNATURES
+        is_netcdf = format_of(path) is Format.NETCDF
         before = findings(path, args.checker, args.test) if is_netcdf else set()
         with tempfile.TemporaryDirectory() as folder:
             result = Path(folder, "filled.nc")

@@ -74,7 +74,7 @@ def find_places(
     """The places of a table's rows: those known, a station, and what else tells apart rows of the same time."""
     places = dict(known)
     for name, column in columns.items():
-        if not places and is_station(name, column) and (index := _label_codes(column.values)).max() > 0:
+        if not places and _names_stations(name, column) and (index := _label_codes(column.values)).max() > 0:
             places[name] = index
     groups = _groups(times, places)
     repeats = _repeats(groups)
@@ -143,6 +143,10 @@ def _preference(name: str, column: xr.Variable) -> int:
     if is_position(name, column):
         return _POSITION
     return _LEVEL if column.attrs.get("axis") == "Z" else _NO_PLACE
+
+
+def _names_stations(name: str, column: xr.Variable) -> bool:
+    return is_station(name, column) and not (column.dtype.kind == "f" and (column.values % 1 > 0).any())
 
 
 def _label_codes(labels: np.ndarray) -> Integers:

@@ -13,7 +13,7 @@ from ocean_gapfill.cf.tally import AS_WRITTEN
 from ocean_gapfill.cf.zones import AMERICAN, as_utc, offset_of, runs_backward, second_passes, setting_zone, zone_of
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files.text.table import Table
-from ocean_gapfill.files.text.vocabulary import LEVELS, STATIONS, ZONES, key, stated, tidy
+from ocean_gapfill.files.text.vocabulary import ZONES, cleaned, key, names_level, names_station, stated
 
 _DAY = np.timedelta64(1, "D")
 _ZONE_IN_HEADING = re.compile(
@@ -68,7 +68,7 @@ def in_utc(
 
     A zone beside each time comes first, then the setting, then a heading or the lines above the header.
     """
-    places = [cells[rows].to_numpy() for name, cells in table.cells.items() if key(name) in STATIONS | LEVELS]
+    places = [cells[rows].to_numpy() for name, cells in table.cells.items() if names_station(name) or names_level(name)]
     column = next((name for name, cells in table.cells.items() if key(name) in ZONES and _holds_zones(cells)), None)
     if in_cells is not None or column:
         zones = in_cells if in_cells is not None else table.cells[column][rows]
@@ -113,7 +113,7 @@ def _by_row(
     stamps: np.ndarray, cells: pd.Series, source: str, places: list[np.ndarray], settings: Settings
 ) -> Times | None:
     positions, spellings = pd.factorize(cells.to_numpy())
-    spellings = [tidy(spelling) for spelling in spellings]
+    spellings = [cleaned(spelling) for spelling in spellings]
     # CST is Chicago's beside CDT, or in the column that the USGS writes.
     is_american = cells.name == "tz_cd" or not {"CDT", "ADT"}.isdisjoint(spellings)
     zones = [

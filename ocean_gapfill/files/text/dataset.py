@@ -15,7 +15,15 @@ from ocean_gapfill.files.text.numbers import decimal_mark, read_numbers, split_l
 from ocean_gapfill.files.text.places import by_time_and_place
 from ocean_gapfill.files.text.table import Table, distinct
 from ocean_gapfill.files.text.time_columns import read_time, repeats_time
-from ocean_gapfill.files.text.vocabulary import POSITIONS, STATIONS, key, split_units, stated, tidy, trailing_units
+from ocean_gapfill.files.text.vocabulary import (
+    POSITIONS,
+    cleaned,
+    key,
+    names_station,
+    split_units,
+    stated,
+    trailing_units,
+)
 
 _POSITION_UNITS = {"latitude": "degrees_north", "longitude": "degrees_east"}
 # The letters that BODC and other tide gauge networks write against a number.
@@ -30,7 +38,7 @@ def to_dataset(table: Table, settings: Settings) -> xr.Dataset:
     headings = [heading for heading in table.cells if heading not in time.headings]
     titles = _titles(headings, taken=time.name, all_units=time.headings == ["time (UTC)"])
     time_name, *names = distinct(map(legal_name, [time.name, *(title for title, _ in titles.values())]))
-    stations = [heading for heading in headings if key(heading) in STATIONS]
+    stations = [heading for heading in headings if names_station(heading) and not _has_decimals(table.cells[heading])]
     station = max(stations, key=lambda heading: table.cells[heading].nunique() > 1, default=None)
     columns, other_times = {time_name: time.values}, []
     for name, (heading, (title, units)) in zip(names, titles.items(), strict=True):
@@ -81,8 +89,13 @@ def legal_name(name: str) -> str:
     return re.sub(r"^(?=\W)|[\s/\0-\x1f]+", "_", name)
 
 
+def _has_decimals(cells: pd.Series) -> bool:
+    """A column "buoy" beside one of a model holds measurements, and no names."""
+    return bool(cells.head(100).str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*").mean() > 0.5)
+
+
 def _texts(cells: pd.Series) -> np.ndarray:
-    return cells.map({text: tidy(text) for text in cells.unique()}).to_numpy(object)
+    return cells.map({text: cleaned(text) for text in cells.unique()}).to_numpy(object)
 
 
 def _from_preamble(preamble: str) -> dict[str, object]:

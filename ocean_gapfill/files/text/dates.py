@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.files.text.vocabulary import tidy
+from ocean_gapfill.files.text.vocabulary import cleaned
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)")
@@ -21,7 +21,8 @@ _CLOCK_IN_CELL = re.compile(
 )
 # What may follow a time of day: an offset, with or without UTC before it, or a zone's abbreviation or name.
 _ZONED = re.compile(
-    r"(.*?(?:\d:\d\d|T\d\d)[\d:.,]*(?: ?[ap]\.?m\b\.?)?+) ?\(?((?:utc|gmt|z)? ?[-+−]\d[\d:]*|[a-z][a-z_/]*)\)?(?: \([a-z ]+\))?\s*",
+    r"(.*?(?:\d:\d\d|T\d\d)[\d:.,]*(?: ?[ap]\.?m\b\.?)?+) ?\(?((?:utc|gmt|z)? ?[-+−]\d[\d:]*|[a-z][a-z_/]*)\)?"
+    r"(?: \([a-z ]+\))?\s*",
     re.IGNORECASE,
 )
 _AS_ZEROS = str.maketrans("123456789", "0" * 9)
@@ -49,7 +50,7 @@ def read_dates(cells: pd.Series, day_first: bool | None) -> np.ndarray:
     literal = cells.mask(cells.isin(["now", "today"]), "")  # pandas would read the clock
     stamps = pd.to_datetime(literal, format="ISO8601", utc=True, errors="coerce").dt.tz_localize(None)
     if stamps.isna().any():
-        parts = [_day_and_clock(tidy(cell)) for cell in cells]
+        parts = [_day_and_clock(cleaned(cell)) for cell in cells]
         days, clocks = (pd.Series(part, cells.index, object) for part in zip(*parts, strict=True))
         stamps = stamps.fillna(_days(days, day_first) + read_clocks(clocks))
     return checked(stamps, cells)
@@ -66,7 +67,9 @@ def read_clocks(cells: pd.Series) -> pd.Series:
     if (digits := cells.str.strip()).str.fullmatch(r"\d{1,6}").all():
         pairs = (digits.str.len().max() + 1) // 2
         cells = digits.str.zfill(2 * pairs).str.findall("..").str.join(":") + (":00" if pairs == 1 else "")
-    return pd.to_timedelta(cells.map({text: _seconds(tidy(text)) for text in cells.unique()}), unit="s").dt.round("us")
+    return pd.to_timedelta(cells.map({text: _seconds(cleaned(text)) for text in cells.unique()}), unit="s").dt.round(
+        "us"
+    )
 
 
 def checked(stamps: pd.Series, *columns: pd.Series) -> np.ndarray:

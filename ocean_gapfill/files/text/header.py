@@ -13,10 +13,10 @@ from ocean_gapfill.files.text.vocabulary import (
     DATE,
     NUMBER,
     SPREADSHEET_ERROR,
+    cleaned,
     is_unit,
     names_time,
     speaks_of_time,
-    tidy,
 )
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # the least likely to stand inside a cell comes first
@@ -80,7 +80,7 @@ def split(line: str, separator: str) -> Row:
         return line.split()
     line = line[: csv.field_size_limit()].strip(" ")
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [tidy(cell) for cell in cells]
+    return [cleaned(cell) for cell in cells]
 
 
 def uncommented(line: str) -> str:

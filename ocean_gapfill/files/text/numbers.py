@@ -8,7 +8,7 @@ import pandas as pd
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats
 from ocean_gapfill.files.text.table import Table
-from ocean_gapfill.files.text.vocabulary import is_missing, tidy
+from ocean_gapfill.files.text.vocabulary import cleaned, is_missing
 
 _OTHER_MARK = {".": ",", ",": "."}
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 may be one and a bit, or over a thousand
@@ -17,7 +17,9 @@ _NUMERIC = re.compile(r"[-+(<>]?\s*[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?[-)]?|[-+]?i
 
 def decimal_mark(table: Table) -> str | None:
     """The decimal mark of the file as a whole, or None where it does not show."""
-    marks = {_mark(tidy(cell)) for cell in set(table.cells.head(200).to_numpy().ravel()) if "," in cell or "." in cell}
+    marks = {
+        _mark(cleaned(cell)) for cell in set(table.cells.head(200).to_numpy().ravel()) if "," in cell or "." in cell
+    }
     if "," in marks:
         return ","
     return "." if "." in marks else {";": ",", "\t": None}.get(table.separator, ".")
@@ -31,7 +33,7 @@ def read_numbers(cells: pd.Series, file_mark: str | None = ".") -> Floats | None
             return np.where(np.isin(spellings, ("", "MM")), "nan", spellings).astype(float)[codes]
         except ValueError:
             pass  # only then is each spelling worth a closer look
-    texts = ["" if is_missing(text) else text for text in map(tidy, spellings)]
+    texts = ["" if is_missing(text) else text for text in map(cleaned, spellings)]
     numeric = np.array([_NUMERIC.fullmatch(text) is not None for text in texts])
     if numeric.any():  # among numbers M means missing, and among letters it is a letter
         texts = ["" if text == "M" else text for text in texts]

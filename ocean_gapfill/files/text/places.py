@@ -10,7 +10,7 @@ from ocean_gapfill.cf.pivot import codes, find_places
 from ocean_gapfill.cf.roles import is_position, may_be_level
 from ocean_gapfill.cf.rows import is_blank, rebuilt
 from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.files.text.vocabulary import STATIONS, key
+from ocean_gapfill.files.text.vocabulary import names_station
 
 
 def by_time_and_place(table: xr.Dataset, time: str) -> xr.Dataset:
@@ -43,7 +43,7 @@ def _check_spellings(name: str, labels: np.ndarray) -> None:
 
 
 def _says_where(name: str, variable: xr.Variable) -> bool:
-    return is_position(name, variable) or may_be_level(name, variable) or key(name) in STATIONS
+    return is_position(name, variable) or may_be_level(name, variable) or names_station(name)
 
 
 def _without_time(variable: xr.Variable) -> xr.Variable | None:

@@ -18,7 +18,7 @@ from ocean_gapfill.files.text.dataset import to_dataset
 from ocean_gapfill.files.text.dates import read_dates
 from ocean_gapfill.files.text.numbers import decimal_mark, read_numbers
 from ocean_gapfill.files.text.table import Table
-from ocean_gapfill.files.text.vocabulary import tidy
+from ocean_gapfill.files.text.vocabulary import cleaned
 
 Description = dict[str, Any]
 
@@ -55,8 +55,8 @@ def _still_describes(description: Description, table: Table) -> bool:
     described = {heading for entry in entries for heading in entry.get("columns", ())}
     described |= {guarded(dim) for dims in description["blocks"] for dim in dims}
     sizes = {dim: size for entry in entries for dim, size in zip(entry["dims"], entry["shape"], strict=True)}
-    return set(map(tidy, described)) == set(table.cells) and all(
-        table.cells[tidy(guarded(place))].nunique() <= sizes[place] for place in description["blocks"][0][1:]
+    return set(map(cleaned, described)) == set(table.cells) and all(
+        table.cells[cleaned(guarded(place))].nunique() <= sizes[place] for place in description["blocks"][0][1:]
     )
 
 
@@ -70,7 +70,7 @@ def _as_written(table: Table, description: Description, day_first: bool | None) 
             variable = xr.Variable(entry["dims"], values.reshape(entry["shape"]))
         else:
             rows, pivot = blocks[entry["block"]]
-            columns = [_values(rows[tidy(heading)], entry, mark, day_first) for heading in entry["columns"]]
+            columns = [_values(rows[cleaned(heading)], entry, mark, day_first) for heading in entry["columns"]]
             variable = _variable(np.column_stack(columns), entry, pivot)
         variable.attrs = entry["attrs"]
         (ds.coords if entry["coordinate"] else ds)[name] = variable
@@ -79,7 +79,7 @@ def _as_written(table: Table, description: Description, day_first: bool | None) 
 
 def _block(table: Table, dims: list[str], alone: bool) -> tuple[pd.DataFrame, Pivot]:
     """The rows of one time axis, and where each belongs. Times and places keep the order of the rows."""
-    headings = [tidy(guarded(dim)) for dim in dims]
+    headings = [cleaned(guarded(dim)) for dim in dims]
     rows = table.cells if alone else table.cells[table.cells[headings[0]] != ""]
     if rows.empty:
         raise InputError(f"no row has a time in column {headings[0]}. Delete the last column to read the others.")

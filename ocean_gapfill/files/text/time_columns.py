@@ -25,12 +25,12 @@ from ocean_gapfill.files.text.vocabulary import (
     NUMBER,
     PARTS,
     STAMPS,
-    STATIONS,
+    cleaned,
     key,
+    names_station,
     names_time,
     speaks_of_time,
     split_units,
-    tidy,
 )
 
 SAMPLE_ROWS = 40
@@ -115,12 +115,14 @@ def repeats_time(heading: str, values: np.ndarray, times: np.ndarray) -> bool:
 def _roles(cells: pd.DataFrame) -> dict[str, str]:
     """The heading of each column that tells the time, by its role, the coarsest first."""
     stride = len(cells) // SAMPLE_ROWS + 1
-    sample = {str(heading): [tidy(cell) for cell in column.to_numpy()[::stride]] for heading, column in cells.items()}
+    sample = {
+        str(heading): [cleaned(cell) for cell in column.to_numpy()[::stride]] for heading, column in cells.items()
+    }
     dates, numbers = _mostly(DATE, sample), _mostly(NUMBER, sample)
     parts = _parts([name for name in sample if name in numbers or (key(name) in PARTS["month"] and name not in dates)])
     if "day" in parts and "month" not in parts:
         parts.setdefault("day_of_year", parts.pop("day"))
-    dates = [name for name in dates if key(name) not in STATIONS]  # such as MAR1
+    dates = [name for name in dates if not names_station(name)]  # such as MAR1
     dotted_clocks = [name for name in dates if key(name) in CLOCK_NAMES and len(sample[name][0]) <= len("13.50.00")]
     dates = [name for name in dates if name not in dotted_clocks] or dates
     if parts.keys() >= {"year", "month", "day"}:
@@ -199,8 +201,8 @@ def _dated_rows(cells: pd.Series, roles: dict[str, str]) -> pd.Series:
     """The rows to read a time from. A few with nothing like one are left out, to be counted; many are an error."""
     pattern = DATE if "date" in roles else NUMBER
     spellings = cells.unique()
-    unlike = [text for text in spellings if not pattern.match(text) and not pattern.match(tidy(text))]
-    undated = cells.isin([text for text in unlike if not NUMBER.match(tidy(text))])
+    unlike = [text for text in spellings if not pattern.match(text) and not pattern.match(cleaned(text))]
+    undated = cells.isin([text for text in unlike if not NUMBER.match(cleaned(text))])
     return ~undated if undated.mean() <= MOST_UNDATED else pd.Series(True, cells.index)
 
 

@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+import xarray as xr
+
+from ocean_gapfill.cf.roles import is_station, may_be_level
 from ocean_gapfill.cf.units import family
 
 # Each set holds names as `key` gives them.
@@ -36,13 +39,7 @@ PARTS = {
     "minute": {"minute", "mn", "min", "mi"},
     "second": {"second", "ss", "sec"},
 }
-STATIONS = {
-    f"{thing}{suffix}"
-    for thing in ("station", "stn", "site", "buoy", "mooring", "platform", "location", "wmo", "wmoplatform")
-    for suffix in ("", "id", "name", "code", "number", "no")
-}
 ZONES = {"tz", "tzcd", "timezone", "zone", "utcoffset", "tzoffset", "timezonecode"}
-LEVELS = {"depth", "deph", "z", "altitude", "height", "bin", "cell", "nominaldepth"}
 POSITIONS = {"latitude": "latitude", "lat": "latitude", "longitude": "longitude", "lon": "longitude"}
 MISSING = {"", "nan", "-nan", "nat", "na", "n/a", "n.a.", "nd", "null", "none", "missing", "mm", "?", "."}
 SPREADSHEET_ERROR = r"#(?:N/A|NV|[A-Z/0]+[!?])"
@@ -71,7 +68,7 @@ _TIME_WORDS = re.compile(
 )
 
 
-def tidy(text: str) -> str:
+def cleaned(text: str) -> str:
     """One spelling for characters that look alike, without space or control characters at the ends."""
     if text.isascii() and "\0" not in text:
         return text.strip()
@@ -85,6 +82,14 @@ def key(heading: str) -> str:
     ('datetime', 'time')
     """
     return re.sub(r"[(\[].*|[\W_]|(?<=[\W_])(?:utc|gmt).*", "", heading.lower())
+
+
+def names_station(heading: str) -> bool:
+    return is_station(heading, xr.Variable((), 0)) or key(heading).startswith("wmo")
+
+
+def names_level(heading: str) -> bool:
+    return may_be_level(split_units(heading)[0], xr.Variable((), 0))
 
 
 def names_time(heading: str) -> bool:

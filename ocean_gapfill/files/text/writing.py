@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ocean_gapfill.cf.roles import COMPANIONS
+from ocean_gapfill.core.labels import series_label
 from ocean_gapfill.files.text.cells import METADATA, guarded, typed
 
 CELL_CHARACTERS = 30_000  # a spreadsheet's cell holds 32,767
-_COMPANIONS = ("_standard_error", "_lower", "_upper", "_fill_flag", "_original", "_samples")
 
 
 def write_csv(ds: xr.Dataset, path: str | os.PathLike[str]) -> None:
@@ -95,8 +96,8 @@ def _columns(ds: xr.Dataset, name: str, row_dims: list[str]) -> dict[str, np.nda
     across = [str(dim) for dim in variable.dims if dim not in row_dims]
     values = variable.set_dims({dim: ds.sizes[dim] for dim in (*row_dims, *across)}).values
     places = [",".join(place) for place in product(*(_labels(ds, dim) for dim in across if ds.sizes[dim] > 1))]
-    stem = next((name.removesuffix(end) for end in _COMPANIONS if name.endswith(end)), name)
-    headings = [f"{stem}[{place}]{name[len(stem) :]}" if place else name for place in places]
+    stem = next((name.removesuffix(end) for end in COMPANIONS if name.endswith(end)), name)
+    headings = [series_label(stem, place) + name.removeprefix(stem) for place in places]
     cells = _cells(values.ravel()).reshape(-1, len(headings))
     return {guarded(" ".join(heading.split())): column for heading, column in zip(headings, cells.T, strict=True)}
 
