@@ -18,12 +18,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from ocean_gapfill.core.panel import Floats, Integers, Panel
+from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel
 from ocean_gapfill.core.runs import neighbours
 from ocean_gapfill.physics.interpolation import Interpolation, interpolate, nearest
-from ocean_gapfill.physics.levels import OBSERVED, REACH, profiles, ranks
+from ocean_gapfill.physics.levels import FIRST_ESTIMATE, OBSERVED, REACH, profiles, ranks
 
-FARTHEST = 4  # levels; a neighbour farther away tells little
+FARTHEST = 3  # of the levels in the water at one time; a neighbour farther away tells little
+MOST_CHOICES = 16  # on either side of a level, where every deployment has depths of its own
 FEWEST_ROWS = 30  # with two levels observed, to learn anything from
 MOST_FITTED_ROWS = 1500  # more would add time and no precision
 PRIOR_ROWS = 20  # with fewer residuals than this, a choice of neighbours leans mostly on others like it
@@ -117,6 +118,11 @@ class Profile:
     def ranks(self, panel: Panel, values: Floats) -> Floats:
         return ranks(~np.isnan(panel.values[:, self.columns]), values[:, self.columns], self.counts, self.reach)
 
+    def neighbours(self, rank: Floats, limit: Floats, rows: Integers, level: int) -> tuple[Integers, Integers]:
+        """How many levels up, and down, the nearest cell is that ranks under each row's limit; zero for none."""
+        farthest = self.mean.shape[1] - 1
+        return nearest(rank, limit, rows, level, -1, farthest), nearest(rank, limit, rows, level, 1, farthest)
+
     def scores(self, observed: Floats, rows: Integers, level: int, up: Integers, down: Integers) -> Floats:
         """z in these rows, or NaN where the level or one of these neighbours is missing."""
         near = interpolate(observed, self.depths, self.closest, rows, level, up, down)
@@ -138,11 +144,12 @@ class Profile:
     ) -> _Expectation:
         """From the nearest observed levels, or else from the nearest better known ones if one is an estimate."""
         rows = np.flatnonzero(np.isfinite(rank[:, level]) & (rank[:, level] > OBSERVED))
-        limit = rank[rows, level] if from_estimates else np.full(len(rows), OBSERVED + 0.5)
-        up, down = (nearest(rank, limit, rows, level, step, self.mean.shape[1] - 1) for step in (-1, 1))
+        limit = rank[rows, level] if from_estimates else np.full(len(rows), FIRST_ESTIMATE)
+        up, down = self.neighbours(rank, limit, rows, level)
         wanted = (up > 0) | (down > 0)
         if from_estimates:
-            wanted = (up > 0) & (rank[rows, level - up] > OBSERVED) | (down > 0) & (rank[rows, level + down] > OBSERVED)
+            away = np.array([-up, down])
+            wanted = ((away != 0) & (rank[rows, level + away] > OBSERVED)).any(axis=0)
         rows, up, down = rows[wanted], up[wanted], down[wanted]
         near = interpolate(known if from_estimates else observed, self.depths, self.closest, rows, level, up, down)
         score, variance = self._bridge(observed, rows, level, up, down)
@@ -197,31 +204,42 @@ def fit_profiles(panel: Panel) -> tuple[Profile, ...]:
 def _fit(panel: Panel, columns: tuple[int, ...]) -> Profile | None:
     observed = panel.values[:, columns]
     depths = np.array([panel.series[column].depth for column in columns], float)
-    closest = CLOSEST * float(np.median(np.diff(np.unique(depths))))
     sample = observed[np.isfinite(observed).sum(axis=1) > 1]
     sample = np.ascontiguousarray(sample[:: len(sample) // MOST_FITTED_ROWS + 1])
-    residuals = list(_residuals(sample, depths, closest))
-    if len(sample) < FEWEST_ROWS or not any(each.error.any() for each in residuals):
+    if len(sample) < FEWEST_ROWS:
+        return None
+    closest, farthest = _reach_in_depth(np.isfinite(sample), depths)
+    residuals = list(_residuals(sample, depths, closest, farthest))
+    if not any(each.error.any() for each in residuals):
         return None
     scale = _fit_scale(residuals)
     knots = _knots(residuals, len(columns))
-    moments = _fit_moments(residuals, scale, knots, depths, closest)
+    moments = _fit_moments(residuals, scale, knots, depths, closest, farthest)
     counts, no_memory = np.isfinite(observed).sum(axis=0).astype(float), np.zeros(len(columns))
     profile = Profile(columns, depths, counts, closest, scale, knots, *moments, no_memory, no_memory)
     lasting, memory = np.array([_fit_memory(profile, observed, level) for level in range(len(columns))]).T
     return replace(profile, lasting=lasting, memory=memory)
 
 
-def _choices(levels: int) -> Iterator[tuple[int, int, int]]:
+def _reach_in_depth(seen: Mask, depths: Floats) -> tuple[float, int]:
+    """The least distance to a neighbour, and the most levels away, by the spacing of those observed together."""
+    rows, levels = np.nonzero(seen)
+    same_row = np.diff(rows) == 0
+    metres, steps = np.diff(depths[levels])[same_row], np.diff(levels)[same_row]
+    spacing = np.median(metres[metres > 0]) if metres.any() else np.ptp(depths)
+    return CLOSEST * float(spacing), min(int(np.ceil(FARTHEST * steps.mean())), MOST_CHOICES, len(depths) - 1)
+
+
+def _choices(levels: int, farthest: int) -> Iterator[tuple[int, int, int]]:
     """Each level with each choice of neighbours."""
-    for level, up, down in np.ndindex(levels, FARTHEST + 1, FARTHEST + 1):
+    for level, up, down in np.ndindex(levels, farthest + 1, farthest + 1):
         if (up or down) and level - up >= 0 and level + down < levels:
             yield level, up, down
 
 
-def _residuals(sample: Floats, depths: Floats, closest: float) -> Iterator[_Residuals]:
+def _residuals(sample: Floats, depths: Floats, closest: float, farthest: int) -> Iterator[_Residuals]:
     seen = np.isfinite(sample.T)
-    for level, up, down in _choices(len(depths)):
+    for level, up, down in _choices(len(depths), farthest):
         if len(rows := np.flatnonzero(seen[level] & seen[level - up] & seen[level + down])):
             near = interpolate(sample, depths, closest, rows, level, np.full(len(rows), up), np.full(len(rows), down))
             yield _Residuals(level, up, down, near, sample[rows, level] - near.value)
@@ -265,11 +283,11 @@ def _between_knots(values: Floats, knots: Floats) -> tuple[Integers, Floats]:
 
 
 def _fit_moments(
-    residuals: list[_Residuals], scale: ErrorScale, knots: Floats, depths: Floats, closest: float
+    residuals: list[_Residuals], scale: ErrorScale, knots: Floats, depths: Floats, closest: float, farthest: int
 ) -> tuple[Floats, Floats, Floats]:
     """The mean and spread of the scaled residuals, and how many spreads they reach."""
     scaled = [each.error / scale.of(each.near) for each in residuals]
-    count, total, squares = sums = np.zeros((3, len(depths), FARTHEST + 1, FARTHEST + 1))
+    count, total, squares = sums = np.zeros((3, len(depths), farthest + 1, farthest + 1))
     for (level, up, down, *_), own in zip(residuals, scaled, strict=True):
         sums[:, level, up, down] = len(own), own.sum(), own @ own
     prior = UNSEEN * _mean_square_of_like_choices(count, squares, depths, closest)
@@ -296,7 +314,7 @@ def _fit_moments(
 
 def _mean_square_of_like_choices(count: Floats, squares: Floats, depths: Floats, closest: float) -> Floats:
     """Choices are alike if their levels are near each other, and their neighbours about as far away."""
-    level, up, down = choices = tuple(np.array(list(_choices(len(depths)))).T)
+    level, up, down = choices = tuple(np.array(list(_choices(len(depths), count.shape[1] - 1))).T)
     spacing = closest / CLOSEST
     distances = np.array([depths[level] - depths[level - up], depths[level + down] - depths[level]])
     absent = 10.0  # as a logarithm: unlike any neighbour that is there
@@ -318,7 +336,7 @@ def _fit_memory(profile: Profile, observed: Floats, level: int) -> tuple[float, 
     rows = np.flatnonzero(~np.isnan(observed[:-FAR_LAG, level]))
     rows = rows[:: len(rows) // MOST_FITTED_ROWS + 1]
     rank = np.where(np.isnan(observed[rows]), np.inf, OBSERVED)
-    up, down = (nearest(rank, np.ones(len(rows)), np.arange(len(rows)), level, step, FARTHEST) for step in (-1, 1))
+    up, down = profile.neighbours(rank, np.full(len(rows), FIRST_ESTIMATE), np.arange(len(rows)), level)
     now = profile.scores(observed, rows, level, up, down)
 
     def correlation(lag: int) -> float:

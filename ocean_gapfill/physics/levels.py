@@ -1,5 +1,6 @@
 """Which series are levels of one profile, and which levels are known best at each time."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -8,7 +9,7 @@ import numpy as np
 from ocean_gapfill.core.panel import Floats, Mask, Quantity, Series
 from ocean_gapfill.core.runs import neighbours
 
-OBSERVED = 0.0  # the rank of an observation
+OBSERVED, FIRST_ESTIMATE = 0.0, 1.0  # the rank of an observation, and the best that an estimate can have
 REACH = 30  # rows over which a level's own observations count for more than a long record
 
 
@@ -23,11 +24,17 @@ def profiles(series: Sequence[Series]) -> list[tuple[int, ...]]:
     found: dict[tuple[str, str, str], list[tuple[float, int]]] = defaultdict(list)
     for column, each in enumerate(series):
         if each.depth is not None and not each.exogenous:
-            has_depth_axis = each.place != each.station
-            measured = each.variable if has_depth_axis or each.quantity is Quantity.OTHER else each.quantity
-            found[measured, each.units, each.station].append((each.depth, column))
+            found[_measured(each), each.units, each.station].append((each.depth, column))
     several = (levels for levels in found.values() if len({depth for depth, _ in levels}) > 1)
     return [tuple(column for _, column in sorted(levels)) for levels in several]
+
+
+def _measured(series: Series) -> str:
+    """What the levels of one profile have in common. Columns of no known quantity differ only in their numbers."""
+    has_depth_axis = series.place != series.station
+    if has_depth_axis:
+        return series.variable
+    return re.sub(r"[\d.]+", "#", series.variable) if series.quantity is Quantity.OTHER else series.quantity
 
 
 def ranks(observed: Mask, values: Floats, counts: Floats, reach: int) -> Floats:

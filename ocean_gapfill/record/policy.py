@@ -92,12 +92,14 @@ class Policy:
     def flags(self, instrument: Sequence[Candidate], times: Floats) -> Iterator[Integers]:
         """For each series of an instrument, the flag of each row of its gaps."""
         left = self._left_for_length(instrument)
-        shortest_left = _shortest_left_in_silence(instrument, left, len(times))
+        is_shared = len(instrument) > 1 and any(each.any() for each in left)
+        shortest_left = _shortest_left_in_silence(instrument, left, len(times)) if is_shared else None
         for candidate, gap_left in zip(instrument, left, strict=True):
             column, gaps, _, climatology = candidate
             filled = (self._fillable(candidate) & ~gap_left)[gaps.number]
-            # A longer gap of one bin may run through a left outage, and would pass there for the whole instrument.
-            filled &= gaps.spans[gaps.number] <= shortest_left[gaps.rows]
+            if shortest_left is not None:
+                # A longer gap of one bin may run through a left outage, and would pass there for the whole instrument.
+                filled &= gaps.spans[gaps.number] <= shortest_left[gaps.rows]
             filled &= ~self._in_leave_period(column.series.label, column.series.variable, times[gaps.rows])
             yield np.select(
                 [~filled, ~gaps.inside[gaps.number], climatology],
@@ -105,8 +107,8 @@ class Policy:
                 FillFlag.INTERPOLATED,
             )
 
-    def reasons(self, label: str, variable: str, flags: np.ndarray, times: Floats) -> tuple[Gaps, np.ndarray]:
-        """From one series' flags in a result: the gaps that have empty rows, and the `Reason` for each such row."""
+    def reasons(self, label: str, variable: str, flags: np.ndarray, times: Floats) -> dict[Reason, Integers]:
+        """The empty rows of one series of a result, from its flags, each under the first reason that holds."""
         observed = np.isin(flags, (*OBSERVED, FillFlag.MANUAL))
         gaps = Gaps.between(observed, flags == FillFlag.MISSING, times)
         causes = {
@@ -115,7 +117,11 @@ class Policy:
             Reason.EDGE: (~gaps.inside & (not self.extrapolate))[gaps.number],
             Reason.POORLY_KNOWN if self.max_gap is None else Reason.MAX_GAP: self._long(gaps)[gaps.number],
         }
-        return gaps, np.select(list(causes.values()), list(map(str, causes)), str(Reason.NOT_ESTIMATED))
+        explained, rows = np.zeros(len(gaps.rows), bool), {}
+        for reason, holds in causes.items():
+            rows[reason] = gaps.rows[holds & ~explained]
+            explained |= holds
+        return rows | {Reason.NOT_ESTIMATED: gaps.rows[~explained]}
 
     def _fillable(self, candidate: Candidate) -> Mask:
         """Which gaps could be filled, whatever their length."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Hashable, Mapping
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from ocean_gapfill.cf.clock import Clock
 from ocean_gapfill.cf.fill_flags import FillFlag
 from ocean_gapfill.cf.series import each_series
 from ocean_gapfill.cf.settings import Settings
-from ocean_gapfill.record.policy import LONG_DAYS, Gaps, Policy, Reason
+from ocean_gapfill.core.panel import Integers
+from ocean_gapfill.record.policy import LONG_DAYS, Policy, Reason
 from ocean_gapfill.record.provenance import PREFIX
 
 Attributes = Mapping[Hashable, Any]
@@ -34,27 +36,26 @@ def why_left(label: str, name: str, flags: np.ndarray, stamps: np.ndarray, attrs
     """How many values of one series are empty for each reason, in words, from its flags and the result's attributes."""
     if not (flags == FillFlag.MISSING).any():
         return {}
-    _, reasons = _reasons(label, name, flags, stamps, attrs)
-    return {wording(reason, attrs): count for reason in Reason if (count := int((reasons == reason).sum()))}
+    reasons = _reasons(label, name, flags, stamps, attrs)
+    return {wording(reason, attrs): len(rows) for reason, rows in reasons.items() if len(rows)}
 
 
 def gaps_left(filled: xr.Dataset) -> pd.DataFrame:
     """One row for each stretch that a result leaves empty: its series' label, `start`, `end`, `length` and `reason`."""
-    rows = []
+    table = []
     for label, name, one in each_series(filled):
-        if f"{name}_fill_flag" in one:
-            gaps, reasons = _reasons(label, name, one[f"{name}_fill_flag"].values, one["time"].values, filled.attrs)
-            filled_so_far = np.cumsum(np.isfinite(one[name].values))[gaps.rows]
-            changes = (np.diff(filled_so_far) > 0) | (reasons[1:] != reasons[:-1])
-            stamps = one["time"].values[gaps.rows]
-            for stretch in np.split(np.arange(len(stamps)), np.flatnonzero(changes) + 1) if len(stamps) else ():
-                rows.append((label, stamps[stretch[0]], stamps[stretch[-1]], len(stretch), str(reasons[stretch[0]])))
-    return pd.DataFrame(rows, columns=["variable", "start", "end", "length", "reason"])
+        if f"{name}_fill_flag" not in one:
+            continue
+        stamps, values_so_far = one["time"].values, np.cumsum(np.isfinite(one[name].values))
+        stretches: list[tuple[int, int, int, str]] = []
+        for reason, rows in _reasons(label, name, one[f"{name}_fill_flag"].values, stamps, filled.attrs).items():
+            _, first, length = np.unique(values_so_far[rows], return_index=True, return_counts=True)
+            stretches += zip(rows[first], rows[first + length - 1], length, repeat(str(reason)))
+        table += [(label, stamps[start], stamps[end], *rest) for start, end, *rest in sorted(stretches)]
+    return pd.DataFrame(table, columns=["variable", "start", "end", "length", "reason"])
 
 
-def _reasons(
-    label: str, name: str, flags: np.ndarray, stamps: np.ndarray, attrs: Attributes
-) -> tuple[Gaps, np.ndarray]:
+def _reasons(label: str, name: str, flags: np.ndarray, stamps: np.ndarray, attrs: Attributes) -> dict[Reason, Integers]:
     clock = Clock.of(stamps)
     settings = Settings.from_mapping(json.loads(attrs.get(f"{PREFIX}settings", "{}")))
     extrapolate = attrs.get(f"{PREFIX}extrapolate") == "true"

@@ -76,6 +76,21 @@ def test_levels_that_never_overlapped_correct_a_confident_wrong_estimate(seed):
     assert np.mean(abs(error) < 1.96 * errors[hidden]) > 0.9 and np.median(errors[hidden]) < 0.25
 
 
+def test_a_string_whose_depths_change_with_every_deployment_is_one_profile():
+    depths = np.add.outer([20.0, 60, 100, 140, 180], np.arange(6)).ravel()
+    truth = thermocline(depths)
+    hidden = np.arange(ROWS)[:, None] // 500 != np.arange(30) % 6
+    values, errors = reconciled(string(np.where(hidden, np.nan, truth), depths), truth + 1.5, 0.35)
+    error = (values - truth)[hidden]
+    assert abs(error.mean()) < 0.1 and rms(error) < 0.25
+    assert np.mean(abs(error) < 1.96 * errors[hidden]) > 0.9
+
+
+def test_columns_of_a_table_are_levels_if_their_names_differ_only_in_numbers():
+    depths = {"oxygen_20m": 20.0, "nitrate_5m": 5.0, "oxygen_2.5m": 2.5}
+    assert profiles([Series(name, name, depth=depth) for name, depth in depths.items()]) == [(2, 0)]
+
+
 @pytest.mark.parametrize("own_error", [0.02, 0.1, 0.3, 3.0])
 def test_depth_never_hurts_and_its_errors_hold(own_error):
     depths = np.delete(DEPTHS, 4)
