@@ -74,7 +74,7 @@ def spelled(values: np.ndarray) -> tuple[np.ndarray, list[str]]:
 
 def codes_in(cell: str) -> list[str]:
     """A cell may hold several codes: NERRS writes `<-3> [SSM]`, and USGS `P:e`."""
-    return re.findall(r"-?\w+", cell)
+    return [code.removesuffix(".0") for code in re.findall(r"-?\w+(?:\.\d+)?", cell)]
 
 
 def _spell(cell: Any) -> str:
@@ -102,9 +102,7 @@ def _flag_attributes(variable: xr.Variable, known: KnownColumn) -> dict[Hashable
     meanings = known.column.flag_meanings
     if "flag_meanings" in variable.attrs or text(variable, "units") not in ("", "1"):
         return {}
-    held = {
-        codes[0] for cell in spelled(variable.values)[1] if (codes := codes_in(cell) if "." not in cell else [cell])
-    }
+    held = {codes[0] for cell in spelled(variable.values)[1] if (codes := codes_in(cell))}
     are_numbers = all(isinstance(code, int) for code in meanings)
     if variable.dtype.kind in "fiu":
         fits = held <= set(map(str, meanings)) and (are_numbers or not held)

@@ -32,7 +32,7 @@ def among(values: np.ndarray, codes: Floats | Sequence[float]) -> Mask:
 
 
 def missing_codes(values: Floats) -> list[float]:
-    """The usual codes for "missing" that stand apart from the real readings.
+    """The usual codes for "missing" that stand apart from the real readings, in size or in time.
 
     >>> missing_codes(np.array([1.2, 1.4, 99.0, 1.3, -9999])), missing_codes(np.array([1003.5, 999.0, 1001.2]))
     ([-9999.0, 99.0], [])
@@ -45,11 +45,14 @@ def missing_codes(values: Floats) -> list[float]:
         return []
     candidates, counts = np.unique(values[suspect], return_counts=True)
     readings = values[~suspect].astype(float)
-    found = [
-        candidate
-        for candidate, count in zip(candidates.tolist(), counts.tolist(), strict=True)
-        if (_stands_apart(candidate, count, readings) if readings.size else _is_code_alone(candidate, count))
-    ]
+    found = []
+    for candidate, count in zip(candidates.tolist(), counts.tolist(), strict=True):
+        if not readings.size:
+            is_missing = _is_code_alone(candidate, count)
+        else:
+            is_missing = _stands_apart(candidate, count, readings) or _breaks_in(candidate, count, values, suspect)
+        if is_missing:
+            found.append(candidate)
     return nearest_codes(found)
 
 
@@ -73,6 +76,23 @@ def _stands_apart(code: float, count: int, readings: Floats) -> bool:
         return True
     # Real extremes are rare, and have others near them. A code is frequent, and alone.
     return count >= FEWEST_REPEATS and readings.size >= FEWEST_VALUES and gap > (high - low) / 4
+
+
+def _breaks_in(code: float, count: int, values: Floats, suspect: Mask) -> bool:
+    """For a code among the real readings: it is far commoner than the numbers beside it, and is reached by leaps."""
+    if count < 2 * FEWEST_REPEATS or values.size - suspect.sum() < FEWEST_VALUES:
+        return False
+    is_code, steps = values == code, np.abs(np.diff(values.astype(float)))
+    is_ordinary = ~suspect[1:] & ~suspect[:-1]
+    is_border = (is_code[1:] & ~suspect[:-1]) | (is_code[:-1] & ~suspect[1:])
+    if is_border.sum() < 2 or not is_ordinary.any():
+        return False
+    large_step = np.quantile(steps[is_ordinary], 0.95)
+    if np.quantile(steps[is_border], 0.25) <= 2 * large_step or large_step == 0:
+        return False
+    levels, counts = np.unique(values[~suspect], return_counts=True)
+    beside = np.argsort(np.abs(levels - code))[:6]
+    return bool(count > 3 * counts[beside].mean())
 
 
 def _is_code_alone(code: float, count: int) -> bool:

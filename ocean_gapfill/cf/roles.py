@@ -67,7 +67,7 @@ def is_flag(name: Hashable, variable: xr.Variable) -> bool:
         return True
     if (epic_code(name, variable) or 0) // 1000 in (EPIC_QUALITY, EPIC_SOURCE, EPIC_INSTRUMENT):
         return True
-    if not _is_unitless(variable):
+    if not _is_unitless(variable) or variable.dtype.kind in "Mm":
         return False
     # A long name may mention flags in passing, so it must begin or end with them.
     title = words(text(variable, "long_name"))

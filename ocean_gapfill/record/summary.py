@@ -27,7 +27,7 @@ from ocean_gapfill.cf.quality import (
     unapplied_flags,
     unapplied_sentences,
 )
-from ocean_gapfill.cf.roles import assign_roles, attached_variables
+from ocean_gapfill.cf.roles import assign_roles, attached_variables, is_flag, is_position
 from ocean_gapfill.cf.rows import is_blank
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.tally import dropped, reading_notes
@@ -189,6 +189,7 @@ def summary_of(filled: xr.Dataset) -> Summary:
         remarks += [Remark(name, f"dropped {why}", Counter({"": count})) for why, count in lost.items()]
         if name not in names:
             remarks += _passed_over(ds, name, assigned.role, assigned.dim)
+    remarks += _without_time(ds, {*roles, *attached, *axes.values()})
 
     notes = {str(name): str(each.attrs[NOTE]).splitlines() for name, each in ds.variables.items() if NOTE in each.attrs}
     measured = [name for name, each in roles.items() if each.is_measured]
@@ -238,6 +239,16 @@ def _count(
             if count:
                 events[what][place] += int(count)
     return totals, [Remark(name, what, by_place) for what, by_place in events.items()]
+
+
+def _without_time(ds: xr.Dataset, known: set[str]) -> Iterator[Remark]:
+    """Long rows of numbers along no axis of time, or along several. They may be series whose times we missed."""
+    for name in (str(name) for name in ds.data_vars if name not in known):
+        variable = ds.variables[name]
+        is_series = variable.dtype.kind in "fiu" and max(variable.shape, default=0) >= evidence.FEWEST_VALUES
+        if is_series and not is_position(name, variable) and not is_flag(name, variable):
+            count = int(np.isfinite(variable.values).sum())
+            yield Remark(name, "carried along for want of one axis of time", Counter({"": count}))
 
 
 def _passed_over(ds: xr.Dataset, name: str, role: Role, dim: str) -> Iterator[Remark]:

@@ -10,6 +10,7 @@ from tests.record.builders import fill, hours, record, stamps, wave, where, writ
 from tests.records import red_noise
 
 NOISE = red_noise(500, 0.95)
+SLOW = 1.4 * np.sin(np.arange(500) / 40) ** 5 * 1.5 + 0.02 * NOISE  # it passes through the codes
 WAVES = (2 * np.exp(0.4 * NOISE)).round(2)
 LOST = np.arange(500) // 10 % 12 == 3
 
@@ -23,6 +24,8 @@ LOST = np.arange(500) // 10 % 12 == 3
         ((150 + 60 * NOISE).round() % 360, -99),
         (5 + 4 * NOISE, -99.9),
         (1015 + NOISE, 999),
+        ((1014 + 9 * SLOW).round(2), 999),
+        ((8 + 9 * SLOW).round(2), -9),
     ],
 )
 def test_a_code_is_blanked_kept_and_filled(readings, code, dtype):

@@ -60,8 +60,8 @@ def test_every_value_of_every_real_file_is_accounted_for(shared, monkeypatch):
 
 def test_a_variable_that_is_passed_over_is_named_with_the_reason():
     ds = record(stamps(40), sst=wave(40), scan=np.arange(40), latitude=np.full(40, 50.0), remark=["a", "b"] * 20)
-    table = summarise(fill(ds)).set_index("variable")
-    assert list(table.index) == ["sst", "scan", "remark"]
+    table = summarise(fill(ds.assign(burst=("other", wave(99))))).set_index("variable")
+    assert list(table.index) == ["sst", "scan", "remark", "burst"]
     assert table.note["scan"] == "40 values carried along as counters (setting quantities)"
 
 
