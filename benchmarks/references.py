@@ -23,6 +23,8 @@ from benchmarks.data import DATA
 from benchmarks.long_outages.cases import RECORDS, cases, pooled_errors, references
 from benchmarks.long_outages.score import fill as fill_directly
 from benchmarks.yardstick.score import geometric_mean
+from ocean_gapfill.record import read_record
+from ocean_gapfill.references import open_references
 from ocean_gapfill.simulation import simulate_array, simulate_buoy, with_silence
 
 EVERY_GAP = "36500D"
@@ -115,8 +117,8 @@ def decoys(folder, only):
         offsets = 0.25 * np.arange(-2, 3)
         coords = {"time": truth.time, "lat": 45 + offsets, "lon": -30 + offsets}
         grid = xr.Dataset({name: (tuple(coords), field) for name, field in fields.items()}, coords)
-        model = og.fit(with_silence(gappy, 900, 1400), "linear", references=grid)
-        taken += sum(len(use.gains) for use in model.references)
+        record = read_record(with_silence(gappy, 900, 1400))
+        taken += len(open_references(grid, record).inform(record.panels[0]).series) - len(record.panels[0].series)
     return pd.DataFrame({"series_filled": 20 * 9, "decoys_offered_to_each": 100, "taken": taken}, ["20 buoys"])
 
 

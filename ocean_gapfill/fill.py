@@ -1,5 +1,6 @@
 """Fit a model to a record, and fill the record's gaps."""
 
+import logging
 from collections.abc import Sequence
 
 import pandas as pd
@@ -10,14 +11,14 @@ from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.checks import check_seed
 from ocean_gapfill.core.panel import Fill
 from ocean_gapfill.ensemble.ensemble import fit_ensemble
-from ocean_gapfill.methods import AUTO, Choice, resolve
+from ocean_gapfill.methods import AUTO, BASELINES, Bridge, Choice, Kriging, PhaSpaSto, resolve
 from ocean_gapfill.model import Duration, FillOptions, Model
 from ocean_gapfill.record import Record, read_record
 from ocean_gapfill.record.findings import findings_table
 from ocean_gapfill.record.provenance import options_text
 from ocean_gapfill.record.reference_use import ReferenceUse
 from ocean_gapfill.record.silences import without_silences
-from ocean_gapfill.references import Given, open_references
+from ocean_gapfill.references import Given, References, open_references
 from ocean_gapfill.screen.screening import Screening, screen_together
 
 
@@ -50,7 +51,7 @@ def fit(
     <Model linear of 1 series>
     """
     record = read_record(ds, settings)
-    screenings, uses = open_references(references, record).inform_all(screen_together(record.panels))
+    screenings, uses = _offered(references, record, method).inform_all(screen_together(record.panels))
     return _learn(screenings, method, seed, uses)
 
 
@@ -116,7 +117,7 @@ def fit_and_fill(
     """Screen a record once, and fit and fill the panels that are wanted. The model is of those panels alone."""
     options.check(record)  # before the work, not after it
     record = without_silences(record, options.max_gap)
-    offered = open_references(references, record)
+    offered = _offered(references, record, method)
     screenings = screen_together(record.panels)
     wanted = record.wanted_panels(options.variables)
     informed, uses = offered.inform_all([screenings[index] for index in wanted])
@@ -125,6 +126,18 @@ def fit_and_fill(
     for index, ensemble, screening in zip(wanted, model.ensembles, informed, strict=True):
         fills[index] = options.fill(ensemble, screening)
     return model, model.result(record, fills, findings_table(record, screenings), options)
+
+
+def _offered(references: Given, record: Record, method: Choice) -> References:
+    """A result must not name references that its method cannot have used."""
+    offered, methods = open_references(references, record), resolve(method)
+    if offered.origins and all(isinstance(each, (*BASELINES, Bridge, Kriging, PhaSpaSto)) for each in methods):
+        logging.getLogger("ocean_gapfill").warning(
+            "The method %s fills each series from itself, and takes nothing from references or neighbours.",
+            ",".join(each.name for each in methods),
+        )
+        return References()
+    return offered
 
 
 def _learn(screenings: Sequence[Screening], method: Choice, seed: int, uses: tuple[ReferenceUse, ...]) -> Model:

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from inspect import signature
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -17,7 +16,7 @@ from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files import open_record, write_record
 from ocean_gapfill.files.atomic import whole_file
-from ocean_gapfill.fill import fill_gaps, fit_and_fill
+from ocean_gapfill.fill import fit_and_fill
 from ocean_gapfill.methods import Choice, resolve
 from ocean_gapfill.model import FillOptions, Model
 from ocean_gapfill.record import Record, read_record
@@ -77,7 +76,6 @@ class Request:
             raise InputError(f"The suffix is {suffix!r}. Choose '.nc' or '.csv'.")
         if model and "method" in arguments:
             raise InputError("A model brings its own method. Leave out one of the two.")
-        signature(fill_gaps).bind(None, **arguments)
         options = dict(arguments)
         method = resolve(options.pop("method", "auto"))
         settings = checked_settings(options.pop("settings", None))

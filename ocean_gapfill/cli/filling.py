@@ -10,7 +10,7 @@ import ocean_gapfill as og
 from ocean_gapfill.cli import options
 from ocean_gapfill.cli.display import printable, say, say_wrapped, show_counts
 from ocean_gapfill.cli.options import PATH
-from ocean_gapfill.cli.references import show_references
+from ocean_gapfill.cli.references import check_no_stray_grid, show_references
 from ocean_gapfill.cli.running import Verb, check_outputs
 from ocean_gapfill.cli.settings_file import read_settings
 
@@ -59,6 +59,7 @@ def fill(
     Several files are merged into one record, unless --each or --array is given.
     """
     _check_combination(each, array, report, model_file)
+    check_no_stray_grid(files, request["references"])
     if not (each or array):
         check_outputs(overwrite, output=(output, _record_extensions()), report=(report, (".html", ".htm")))
     known = read_settings(settings_file, day_first)
@@ -172,6 +173,7 @@ def fit(
     """Learn from a record, and save the model for `fill --model`."""
     if bif and method.strip().lower().split(",")[0] != "ifbn":
         raise click.UsageError("--bif needs the discrete network. Name it first in --method, as in ifbn,phaspasto.")
+    check_no_stray_grid(files, references)
     check_outputs(overwrite, output=(output, ()), graph=(graph, options.GRAPH_EXTENSIONS), bif=(bif, (".bif",)))
     known = read_settings(settings_file, day_first)
     (chosen,) = known.methods([method])

@@ -2,12 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+import click
 
 from ocean_gapfill.cli.display import say, say_wrapped
 
 if TYPE_CHECKING:
     from ocean_gapfill.record.reference_use import ReferenceUse
+
+
+def check_no_stray_grid(files: Sequence[Path], references: Sequence[Path]) -> None:
+    """The shell turns `--reference era5_*.nc` into one reference and more files, which would join the record."""
+    from ocean_gapfill.references.sources import holds_grid
+
+    for path in files if references and len(files) > 1 else ():
+        if path.is_file() and path.parent in {each.parent for each in references} and holds_grid(path):
+            raise click.UsageError(
+                f"{path} is a grid, but stands among the record's own files. Give each reference its own --reference, "
+                "or put the pattern in quotes."
+            )
 
 
 def show_references(uses: Sequence["ReferenceUse"]) -> None:

@@ -73,6 +73,10 @@ class GridFile:
     def times(self) -> Floats:
         return self.clock.numbers(self.time.values)
 
+    @cached_property
+    def period(self) -> tuple[float, float]:
+        return float(np.nanmin(self.times)), float(np.nanmax(self.times))
+
     @property
     def extent(self) -> str:
         """Two opposite corners, for messages."""
@@ -119,11 +123,18 @@ class GridFile:
             for start in range(0, len(rows), batch):
                 some = slice(start, start + batch)
                 part = variable.isel({time: _as_slice(rows[some]), **levels, **window})
-                part = part.load().mean(versions) if versions else part.load()
+                try:
+                    part = part.load().mean(versions) if versions else part.load()
+                except (OSError, RuntimeError) as error:
+                    raise damaged(self.name) from error
                 block = part.transpose(time, *levels, *self.horizontal).values
                 values[some][..., inside] = block[(..., *offsets.T)] if box else block[..., None]
         values[~(np.abs(values) < UNWRITTEN)] = np.nan
         return values
+
+
+def damaged(name: str) -> InputError:
+    return InputError(f"The reference {name} is truncated or damaged. Download or copy it again.")
 
 
 def is_grid(ds: xr.Dataset) -> bool:
@@ -169,12 +180,15 @@ def _with_one_time_axis(ds: xr.Dataset, time: Hashable) -> Iterator[xr.Dataset]:
 
 
 def _by_horizontal_grid(ds: xr.Dataset, time: Hashable, name: str) -> Iterator[GridFile]:
+    """Each variable goes with the coordinates that span the most of its dimensions."""
     stamps = ds.variables[time]
-    for latitude, longitude in _coordinate_pairs(ds):
+    waiting = {key: each for key, each in ds.data_vars.items() if each.dtype.kind in "fiu"}
+    for latitude, longitude in sorted(_coordinate_pairs(ds), key=lambda pair: -len({*pair[0].dims, *pair[1].dims})):
         dims = {*stamps.dims, *latitude.dims, *longitude.dims}
-        fields = [key for key, each in ds.data_vars.items() if dims <= set(each.dims) and each.dtype.kind in "fiu"]
+        fields = [key for key, each in waiting.items() if dims <= set(each.dims)]
         if fields:
             yield GridFile(name, ds, stamps, latitude, longitude, tuple(map(str, fields)))
+        waiting = {key: each for key, each in waiting.items() if key not in fields}
 
 
 def _coordinate_pairs(ds: xr.Dataset) -> list[tuple[xr.Variable, xr.Variable]]:

@@ -28,11 +28,11 @@ class References:
 
     origins: tuple[Origin, ...] = ()  # of all that were given, each once
     offered: tuple[OutsideSeries, ...] = ()
-    position: Position | None = None  # the record's
+    positions: tuple[Position, ...] = ()  # of the record's stations
     _candidates: dict[tuple[float, float, int], Candidates] = field(default_factory=dict, repr=False, compare=False)
 
     def __add__(self, other: "References") -> "References":
-        return References(self.origins + other.origins, self.offered + other.offered, self.position or other.position)
+        return References(self.origins + other.origins, self.offered + other.offered, self.positions or other.positions)
 
     def inform(self, panel: Panel) -> Panel:
         """The panel with the series that help it as its last columns. Only its own values decide which."""
@@ -90,6 +90,7 @@ class References:
 
     def _use(self, chosen: OutsideSeries, gains: dict[str, float]) -> ReferenceUse:
         reference, kind, point, station = chosen.origin
+        distances = [round(float(position.distance_to(*point)), 1) for position in self.positions] if point else []
         return ReferenceUse(
             reference,
             kind,
@@ -99,7 +100,7 @@ class References:
             station=station,
             latitude=point.latitude if point else None,
             longitude=point.longitude if point else None,
-            distance_km=round(float(self.position.distance_to(*point)), 1) if point and self.position else None,
+            distance_km=min(distances, default=None),
             gains={label: round(gain, 3) for label, gain in gains.items()},
         )
 

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import xarray as xr
 
 from ocean_gapfill.cf.clock import Clock
@@ -19,11 +20,11 @@ from ocean_gapfill.record.reference_use import ReferenceUse
 from ocean_gapfill.references.derived import in_station_terms, with_derived
 from ocean_gapfill.references.grids import GridFile
 from ocean_gapfill.references.informing import References
-from ocean_gapfill.references.positions import Position, position_of
-from ocean_gapfill.references.products import Station, products_of
+from ocean_gapfill.references.positions import Position, positions_of
+from ocean_gapfill.references.products import FEWEST_POINTS, MOST_POINTS, OutOfReach, Station, products_of
 from ocean_gapfill.references.series import Origin, OutsideSeries, observations_of
 from ocean_gapfill.references.sites import Period, SiteFile, sites_of
-from ocean_gapfill.references.sources import damaged, listed, sorted_sources
+from ocean_gapfill.references.sources import listed, sorted_sources
 
 Source = str | os.PathLike[str] | Data
 Given = Source | Sequence[Source] | References | None
@@ -49,14 +50,12 @@ def open_references(references: Given, record: Record, uses: Sequence[ReferenceU
         if not uses:
             raise InputError("The model was fitted without references, so it can use none. Fit it again with them.")
         return References()  # none of them helped
-    station = _station(record)
-    points = None if uses is None else _points(uses)
-    reading = Settings(day_first=record.settings.day_first)  # the rest speaks of the record's own variables
+    positions = positions_of(record.dataset, record.settings)
     with ExitStack() as stack:
         sources = sorted_sources(given, stack)
-        offers = [*_grid_offers(sources.grids, record, station, points)]
-    for origin, data in _stations(sources.station_files, sources.station_data, reading):
-        offers.append((origin, _station_offer(origin, data, record, reading)))
+        offers = _grid_offers(sources.grids, record, positions, None if uses is None else _points(uses))
+    for origin, station in _stations(sources.station_files, sources.station_data, record.settings):
+        offers.append((origin, _station_offer(origin, station, record)))
 
     origins: dict[str, Origin] = {}
     offered: list[OutsideSeries] = []
@@ -64,7 +63,7 @@ def open_references(references: Given, record: Record, uses: Sequence[ReferenceU
         name = f"{origin.reference} ({number})" if origin.reference in origins else origin.reference
         origins[name] = origin._replace(reference=name)
         offered += [replace(each, origin=each.origin._replace(reference=name)) for each in series]
-    return References(tuple(origins.values()), tuple(offered), station.position)
+    return References(tuple(origins.values()), tuple(offered), tuple(positions))
 
 
 def as_neighbours(neighbours: Sequence[tuple[Origin, Record]], record: Record) -> References:
@@ -76,13 +75,7 @@ def as_neighbours(neighbours: Sequence[tuple[Origin, Record]], record: Record) -
         if _same_calendar(each.clock, _clock(record)) and _overlaps(each, _period(record))
     ]
     origins = tuple(origin for origin, _ in neighbours)
-    return References(origins, tuple(offered), position_of(record.dataset, record.settings))
-
-
-def _station(record: Record) -> Station:
-    depths = {series.depth for panel in record.panels for series in panel.series}
-    below_surface = sorted(depth for depth in depths if depth is not None and depth >= 0)
-    return Station(position_of(record.dataset, record.settings), _period(record), tuple(below_surface))
+    return References(origins, tuple(offered), tuple(positions_of(record.dataset, record.settings)))
 
 
 def _points(uses: Sequence[ReferenceUse]) -> list[Position]:
@@ -91,57 +84,82 @@ def _points(uses: Sequence[ReferenceUse]) -> list[Position]:
 
 
 def _grid_offers(
-    files: Sequence[GridFile], record: Record, station: Station, points: Sequence[Position] | None
-) -> Iterator[tuple[Origin, list[OutsideSeries]]]:
+    files: Sequence[GridFile], record: Record, positions: Sequence[Position], points: Sequence[Position] | None
+) -> list[tuple[Origin, list[OutsideSeries]]]:
+    """The series of each product, around each of the record's stations. A grid need only reach one of those."""
     for file in files:
         _check_calendar(file.name, file.clock, record)
-    for product in products_of(files, station, points):
-        if not product.overlaps:
-            raise _no_overlap(product.name, product.period, record)
+    depths = {series.depth for panel in record.panels for series in panel.series}
+    below_surface = tuple(sorted(depth for depth in depths if depth is not None and depth >= 0))
+    most_points = max(MOST_POINTS // max(len(positions), 1), FEWEST_POINTS)
+    around: Sequence[Position | None] = positions if positions and points is None else [None]
+
+    by_product: dict[int, tuple[str, dict[Position, xr.Dataset]]] = {}
+    misses = []
+    for position in around:
+        station = Station(position, _period(record), below_surface, most_points)
         try:
-            at_points = list(product.read(station, points))
-        except (OSError, RuntimeError) as error:
-            raise damaged(product.name) from error
-        offered = []
-        with _naming(product.name):
-            for point, ds in track(at_points, f"Reading {product.name}"):
-                observed = observations_of(read_record(in_station_terms(ds)), Origin(product.name, "grid", point))
-                offered += with_derived(observed)
-        yield Origin(product.name, "grid"), offered
+            for product in products_of(files, station, points):
+                if not product.overlaps:
+                    raise _no_overlap(product.name, product.period, record)
+                _, at_points = by_product.setdefault(id(product.parts[0].file), (product.name, {}))
+                at_points |= product.read(station, points)
+        except OutOfReach as miss:
+            misses.append(miss)
+    if len(misses) == len(around):
+        raise misses[0]
+    return [(Origin(name, "grid"), _series_at(name, at_points)) for name, at_points in by_product.values()]
 
 
-def _stations(paths: Sequence[Path], data: dict[str, Data], reading: Settings) -> Iterator[tuple[Origin, Data]]:
+def _series_at(product: str, at_points: dict[Position, xr.Dataset]) -> list[OutsideSeries]:
+    offered = []
+    for point in track(list(at_points), f"Reading {product}"):
+        record = _read(product, at_points[point], Settings())
+        offered += with_derived(observations_of(record, Origin(product, "grid", point)))
+    return offered
+
+
+def _stations(paths: Sequence[Path], data: dict[str, Data], settings: Settings) -> Iterator[tuple[Origin, Record]]:
     """The record of each station. One may come as many files."""
+    reading = Settings(day_first=settings.day_first)  # the other settings speak of the record that is filled
     opened = {path: open_record(path, settings=reading) for path in paths}
     files = {path: SiteFile.of(path, ds, reading) for path, ds in opened.items()}
     for site in sites_of(list(files.values())):
         first = files[site.paths[0]]
         ds = opened[first.path] if len(site.paths) == 1 else open_record(*site.paths, settings=reading)
-        yield Origin(first.station or first.path.name, "station", site.position, first.station or ""), ds
+        name = first.station or first.path.name
+        yield Origin(name, "station", site.position, first.station or ""), _read(name, ds, reading)
     for name, each in data.items():
-        with _naming(name):
-            file = SiteFile.of(Path(name), read_record(each, reading).dataset, reading)
-        yield Origin(file.station or name, "station", file.position, file.station or ""), each
+        record = _read(name, each, reading)
+        file = SiteFile.of(Path(name), record.dataset, reading)
+        yield Origin(file.station or name, "station", file.position, file.station or ""), record
 
 
-def _station_offer(origin: Origin, data: Data, record: Record, reading: Settings) -> list[OutsideSeries]:
-    with _naming(origin.reference):
-        reference = read_record(in_station_terms(data) if isinstance(data, xr.Dataset) else data, reading)
-    _check_calendar(origin.reference, _clock(reference), record)
-    observed = observations_of(reference, origin)
+def _station_offer(origin: Origin, station: Record, record: Record) -> list[OutsideSeries]:
+    _check_calendar(origin.reference, _clock(station), record)
+    observed = observations_of(station, origin)
     offered = [each for each in observed if _overlaps(each, _period(record))]
     if observed and not offered:
         period = min(each.times[0] for each in observed), max(each.times[-1] for each in observed)
         raise _no_overlap(origin.reference, period, record)
-    return with_derived(offered)
+    return with_derived([each for each in offered if not _is_copy(each, record)])
 
 
-@contextmanager
-def _naming(reference: str) -> Iterator[None]:
-    """A fault in a reference must not pass for one in the record."""
+def _is_copy(series: OutsideSeries, record: Record) -> bool:
+    """Whether it only repeats the record's own values. It would fill no gap, and give every hidden value away."""
+    for timeline in record.timelines:
+        within = (series.times >= timeline.times[0]) & (series.times <= timeline.times[-1])
+        rows = np.searchsorted(timeline.times, series.times[within])
+        for column in timeline.columns:
+            if np.allclose(column.values[rows] * column.scale, series.values[within], rtol=1e-6, atol=0) and len(rows):
+                return True
+    return False
+
+
+def _read(reference: str, data: Data, settings: Settings) -> Record:
     try:
-        yield
-    except InputError as error:
+        return read_record(in_station_terms(data) if isinstance(data, xr.Dataset) else data, settings)
+    except InputError as error:  # a fault in a reference must not pass for one in the record
         raise InputError(f"The reference {reference}: {error}") from error
 
 

@@ -24,12 +24,17 @@ PROBES = 12  # times at which a cell is tested for water: ice and cloud hide it 
 _KEPT_ATTRIBUTES = ("units", "standard_name", "long_name", "flag_values", "flag_masks", "flag_meanings")
 
 
+class OutOfReach(InputError):
+    """A grid has nothing near a station."""
+
+
 class Station(NamedTuple):
     """What the choice of points and levels needs to know of the record."""
 
     position: Position | None
     period: Period
     depths: tuple[float, ...]
+    most_points: int = MOST_POINTS
 
 
 class _Part(NamedTuple):
@@ -38,10 +43,6 @@ class _Part(NamedTuple):
     file: GridFile
     cells: Cells
     rows: Integers
-
-    @property
-    def period(self) -> Period:
-        return float(np.nanmin(self.file.times)), float(np.nanmax(self.file.times))
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Product:
 
     @property
     def period(self) -> Period:
-        starts, ends = zip(*(part.period for part in self.parts), strict=True)
+        starts, ends = zip(*(part.file.period for part in self.parts), strict=True)
         return min(starts), max(ends)
 
     @property
@@ -68,7 +69,12 @@ class Product:
         cells = self.parts[0].cells
         if cells.point(0).distance_to(*new.cells.point(0)) > SAME_POINT_KM:
             return False
-        return not any(_are_rivals(part, new) for part in self.parts)
+        # Two products may share a grid and a variable's name. They then differ in its form, or cover the same times.
+        for name in new.file.variables:
+            holder = next((part.file for part in self.parts if name in part.file.variables), None)
+            if holder and not _same_form(holder, new.file, name):
+                return False
+        return not any(_hold_the_same(part.file, new.file) for part in self.parts)
 
     def read(self, station: Station, points: Sequence[Position] | None = None) -> Iterator[tuple[Position, xr.Dataset]]:
         """The record of each point: those given, with every level, or else each variable's nearest wet ones."""
@@ -77,13 +83,13 @@ class Product:
         holders = {name: [part for part in parts if name in part.file.variables] for name in names}
         levels = {name: _levels(holders[name][0].file, name, None if points else station.depths) for name in names}
         if points is None:
-            count = _affordable_points(holders, levels)
+            count = min(_affordable_points(holders, levels), station.most_points)
             chosen = {name: _wet_points(holders[name], name, levels[name])[:count] for name in names}
         else:
             on_this_grid = [point for point in points if parts[0].cells.find(point) is not None]
             chosen = dict.fromkeys(names, on_this_grid)
         if not any(chosen.values()):
-            raise InputError(
+            raise OutOfReach(
                 f"The reference {self.name} has only land, or no values, around the station at {station.position}. "
                 "Check the position, or give a grid that reaches open water."
             )
@@ -108,7 +114,7 @@ def products_of(files: Sequence[GridFile], station: Station, points: Sequence[Po
         else:
             products.append(Product([part]))
     if outside and points is None:
-        raise InputError(
+        raise OutOfReach(
             f"The station, at {station.position}, lies outside the reference {outside[0].name}, which spans "
             f"{outside[0].extent}. Check the position (west and south are negative), or give a grid around it."
         )
@@ -155,21 +161,21 @@ def _rows_within(file: GridFile, period: Period) -> Integers:
     return np.flatnonzero((file.times >= period[0] - step) & (file.times <= period[1] + step))
 
 
-def _are_rivals(one: _Part, other: _Part) -> bool:
-    """Two products may share a grid and a variable's name. They then cover the same times, or differ in units."""
-    if one.file.ds is other.file.ds:
+def _same_form(one: GridFile, other: GridFile, name: str) -> bool:
+    """Whether a variable has the same units and levels in two files."""
+    units = [text(file.ds.variables[name], "units") for file in (one, other)]
+    levels = [{dim: file.ds[dim].values.tolist() for dim in file.levels(name)} for file in (one, other)]
+    return (units[0] == units[1] or same_units(*units)) and levels[0] == levels[1]
+
+
+def _hold_the_same(one: GridFile, other: GridFile) -> bool:
+    if not run_side_by_side(one.period, other.period) or set(one.variables).isdisjoint(other.variables):
         return False
-    for name in set(one.file.variables) & set(other.file.variables):
-        units = [text(part.file.ds.variables[name], "units") for part in (one, other)]
-        if units[0] != units[1] and not same_units(*units):
-            return True
-        if run_side_by_side(one.period, other.period) and np.isin(one.file.times, other.file.times).any():
-            return True
-    return False
+    return bool(np.isin(one.times, other.times).any())  # the steps of a forecast run side by side, and interleave
 
 
 def _levels(file: GridFile, name: str, depths: Sequence[float] | None) -> dict[Hashable, Integers]:
-    """All of a few levels. Of many, the top one and those nearest the station's own, or else a spread of them."""
+    """All of a few levels. Of many, the top two and those nearest the station's own, or else a spread of them."""
     chosen = {}
     for dim in file.levels(name):
         levels = file.ds[dim].values
@@ -179,7 +185,7 @@ def _levels(file: GridFile, name: str, depths: Sequence[float] | None) -> dict[H
         below_surface = np.abs(levels) if levels.dtype.kind in "fiu" else np.arange(len(levels))
         downwards = np.argsort(below_surface)
         if depths and dim in file.ds.variables:
-            nearest = np.unique([0, *(np.abs(below_surface[downwards] - depth).argmin() for depth in depths)])
+            nearest = np.unique([0, 1, *(np.abs(below_surface[downwards] - depth).argmin() for depth in depths)])
             ranks = nearest[np.linspace(0, len(nearest) - 1, 2 * MOST_LEVELS).round().astype(int)]
         else:
             ranks = np.geomspace(1, len(levels), MOST_LEVELS).round().astype(int) - 1

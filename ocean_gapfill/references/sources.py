@@ -17,7 +17,7 @@ import xarray as xr
 
 from ocean_gapfill.cf.inputs import Data
 from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.references.grids import GridFile, grid_files, is_grid
+from ocean_gapfill.references.grids import GridFile, damaged, grid_files, is_grid
 
 _CLASSIC, _HDF = b"CDF", b"\x89HD"
 _ZARR_MARKS = ("zarr.json", ".zgroup", ".zmetadata")
@@ -64,6 +64,11 @@ def sorted_sources(references: Sequence[Path | Data], stack: ExitStack) -> Sourc
     return sources
 
 
+def holds_grid(path: Path) -> bool:
+    with ExitStack() as stack:
+        return any(map(is_grid, _opened(path, stack)))
+
+
 def is_zarr(path: Path) -> bool:
     return any((path / mark).exists() for mark in _ZARR_MARKS)
 
@@ -96,10 +101,6 @@ def _opened(path: Path, stack: ExitStack) -> Iterator[xr.Dataset]:
         raise InputError(f"{path}: {error.strerror}. Give the path of a file that you can read.") from error
     except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise damaged(path.name) from error
-
-
-def damaged(name: str) -> InputError:
-    return InputError(f"The reference {name} is truncated or damaged. Download or copy it again.")
 
 
 def _open_zarr(path: Path) -> xr.Dataset:

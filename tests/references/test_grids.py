@@ -97,7 +97,7 @@ def test_of_many_levels_those_near_the_stations_are_read(world):
     grid = world.grid(lat=[10.0], lon=[20.0, 20.25])
     grid = grid * xr.DataArray(1 + depths, {"depth": ("depth", depths, {"units": "m", "positive": "down"})})
     station = world.station().assign_coords(depth=((), 212.0, {"standard_name": "depth", "units": "m"}))
-    assert {label for label, *_ in world.offered(grid, station)} == {"height[depth=0]", "height[depth=210]"}
+    assert {label for label, *_ in world.offered(grid, station)} == {f"height[depth={depth}]" for depth in (0, 10, 210)}
 
 
 def test_two_products_on_one_grid_stay_apart(world):

@@ -124,3 +124,35 @@ def test_the_commands_take_references(world, pair, tmp_path, monkeypatch):
     run("fill gauge.nc --each --reference model.nc -o each")
     assert rmse(xr.load_dataset("each/gauge.nc"), truth) < 0.3
     assert "is an input" in run("fill gauge.nc --reference model.nc -o model.nc --overwrite", status=2)
+    grid.to_netcdf("model2.nc")
+    assert "in quotes" in run("fill gauge.nc --reference model.nc model2.nc -o stray.nc", status=2)
+
+
+def test_a_record_is_no_reference_for_itself(world):
+    station = world.station()
+    assert world.offered(station, station) == {}
+
+
+def test_a_method_that_uses_no_other_series_claims_no_reference(world, pair, caplog):
+    grid, truth = pair
+    assert og.references_used(og.fill_gaps(world.station(truth), "linear", references=grid)).empty
+    assert "takes nothing from references" in caplog.text
+
+
+def test_each_station_of_a_record_gets_its_own_points(world):
+    grid = world.grid(lat=[10.0, 10.25], lon=np.arange(20, 40, 0.25))
+    truths = [grid.height[:, 0, column].values + 0.2 * world.wander() for column in (0, 60, 30)]
+    stations = [world.station(truth, longitude=east) for truth, east in zip(truths, (20.1, 35.1, 80), strict=True)]
+    filled = og.fill_gaps(xr.concat(stations, "station", coords="all"), references=grid)
+    used = og.references_used(filled)
+    assert dict(zip(used.helps, used.point, strict=True)) == {
+        "level[station=0]": "10N 20E",
+        "level[station=1]": "10N 35E",
+    }
+
+
+def test_validation_gains_from_references(world, pair):
+    grid, truth = pair
+    options = {"pattern": "runs", "lengths": [48], "repeats": 1, "by_length": False}
+    alone, helped = (og.cross_validate(world.station(truth), "auto", references=r, **options) for r in (None, grid))
+    assert helped.rmse.item() < alone.rmse.item() / 3
