@@ -7,7 +7,8 @@ import matplotlib.pyplot as plt
 
 import ocean_gapfill as og
 from benchmarks.speed.measuring import COMMAND, cpu_seconds, wall_seconds
-from ocean_gapfill.simulation import simulate_buoy
+from ocean_gapfill.causes.sites import open_sites
+from ocean_gapfill.simulation import simulate_array, simulate_buoy, simulate_reanalysis
 
 SERIES = "wave_height"
 VERBS = (
@@ -15,6 +16,9 @@ VERBS = (
     "fill buoy.nc -o filled.nc --report report.html",
     "fit buoy.nc -o model.nc",
     "fill buoy.nc -o filled.csv --model model.nc",
+    "fill buoy.nc -o filled.nc --reference reanalysis.nc",
+    "describe buoy.nc",
+    "check buoy.nc",
     "gaps buoy.nc",
     "causes buoy.nc",
     "validate buoy.nc",
@@ -41,7 +45,9 @@ def verbs(quick):
     yield "`demo` (its own 90 days)", wall_seconds(*COMMAND, "demo"), ""
     columns = []
     for days in _days(quick):
-        simulate_buoy(seed=1, days=days)[1].to_netcdf("buoy.nc")
+        truth, gappy = simulate_buoy(seed=1, days=days)
+        gappy.to_netcdf("buoy.nc")
+        simulate_reanalysis(truth).to_netcdf("reanalysis.nc")
         columns.append([wall_seconds(*COMMAND, *verb.split(), "--overwrite") for verb in VERBS])
     yield from zip((f"`{verb}`" for verb in VERBS), *columns, strict=True)
 
@@ -51,15 +57,21 @@ def _days(quick):
 
 
 def _calls(days):
-    ds = simulate_buoy(seed=1, days=days)[1]
+    truth, ds = simulate_buoy(seed=1, days=days)
+    informed = partial(og.fill_gaps, ds, references=[simulate_reanalysis(truth)])
     series, model = ds[SERIES], og.fit(ds)
     filled, scores = model.fill(ds), og.cross_validate(ds, ["linear", "spline"], repeats=1)
     moving = partial(og.information_flow, ds, window="10D")
     return {
         **_file_calls(days, ds, filled, model),
+        **_array_calls(days),
+        "describe": partial(og.describe, ds),
+        "find_faults": partial(og.find_faults, ds),
         "find_gaps": partial(og.find_gaps, ds),
         "fill_gaps": partial(og.fill_gaps, ds),
         'fill_gaps(method="ifbn,phaspasto")': partial(og.fill_gaps, ds, "ifbn,phaspasto"),
+        "fill_gaps(references=[a grid])": informed,
+        "references_used": partial(og.references_used, informed()),
         "fit": partial(og.fit, ds),
         "Model.fill": partial(model.fill, ds),
         "Model.fill(n_samples=20)": partial(model.fill, ds, n_samples=20),
@@ -100,6 +112,16 @@ def _file_calls(days, ds, filled, model):
         "Model.save": partial(model.save, saved, overwrite=True),
         "load_model": partial(og.load_model, saved),
         "fill_each(one file)": partial(og.fill_each, [record], "each", overwrite=True),
+    }
+
+
+def _array_calls(days):
+    paths = [f"site{site}_{days}.nc" for site in range(4)]
+    for path, (_, gappy) in zip(paths, simulate_array(len(paths), days=days), strict=True):
+        gappy.to_netcdf(path)
+    return {
+        "fill_array(four sites)": lambda: list(og.fill_array(paths, "array", workers=1, overwrite=True)),
+        "plot.sites": _drawn(og.plot.sites, og.causal_graph(open_sites(*paths))),
     }
 
 

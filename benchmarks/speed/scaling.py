@@ -8,7 +8,7 @@ import numpy as np
 
 import ocean_gapfill as og
 from benchmarks.speed.measuring import cpu_seconds, profiler
-from ocean_gapfill.simulation import simulate_buoy
+from ocean_gapfill.simulation import simulate_array, simulate_buoy
 
 HEADER = "work", "small input", "s", "ten times that, s", "ratio"
 
@@ -52,17 +52,16 @@ def files(quick):
 
 
 def sites(quick):
-    count, hours = (2, 300) if quick else (10, 2_000)
-    line = profiler(hours, 10 * count)  # its bins stand for moorings along the equator, each like its neighbours
+    count, days = (2, 15) if quick else (10, 90)
     paths = [Path(f"site{site:03}.nc") for site in range(10 * count)]
-    for site, path in enumerate(paths):
-        line.isel(depth=site, drop=True).assign_coords(latitude=0.0, longitude=0.5 * site).to_netcdf(path)
+    for path, (_, gappy) in zip(paths, simulate_array(len(paths), days=days), strict=True):
+        gappy.to_netcdf(path)
 
     def fill_array(paths):
         outcomes = list(og.fill_array(paths, tempfile.mkdtemp(dir="."), workers=1))
         assert {outcome.status for outcome in outcomes} == {"filled"}, outcomes
 
-    yield _row(f"`fill_array`, {hours:,} rows", f"{count} sites", fill_array, paths[:count], paths)
+    yield _row(f"`fill_array`, {days} days", f"{count} sites", fill_array, paths[:count], paths)
 
 
 def _row(name, size, work, small, large):

@@ -63,5 +63,6 @@ def _read_variables(path: str | os.PathLike[str]) -> tuple[Any, dict[str, np.nda
             file.set_auto_mask(False)
             return file.model_format_version, {name: variable[:] for name, variable in file.variables.items()}
     except (AttributeError, OSError, RuntimeError) as error:
-        cause = getattr(error, "strerror", error)
+        from_the_system = (getattr(error, "errno", None) or 0) > 0  # the NetCDF library's own codes are negative
+        cause = getattr(error, "strerror", "") if from_the_system else "It is damaged, cut short, or no NetCDF file"
         raise InputError(f"{path} cannot be read as a model: {cause}. {_MAKE_ONE}") from error
