@@ -11,6 +11,7 @@ from ocean_gapfill import __version__, plot
 from ocean_gapfill.causes import causal_graph, main_links, site_positions
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
+from ocean_gapfill.core.wording import count_of
 from ocean_gapfill.files.atomic import check_writable, whole_file
 from ocean_gapfill.methods import METHODS, Choice, resolve
 from ocean_gapfill.model import Model
@@ -193,7 +194,7 @@ def _cautions(result: Result, validation: evidence.Validation | None) -> list[st
 def _template() -> jinja2.Template:
     loader = jinja2.PackageLoader("ocean_gapfill.report", "assets")
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters |= {"percent": words.percent, "counted": words.counted, "listed": words.listed}
+    environment.filters |= {"percent": words.percent, "count_of": count_of, "listed": words.listed}
     environment.globals |= {
         "version": __version__,
         "asset": lambda name: Markup(loader.get_source(environment, name)[0]),  # as it is: not a template

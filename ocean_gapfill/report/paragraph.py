@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ocean_gapfill.cf.fill_flags import FillFlag
+from ocean_gapfill.core.wording import count_of
+from ocean_gapfill.record.policy import DEFAULT_RULE, Reason
 from ocean_gapfill.report.evidence import SHARE, Validation
 from ocean_gapfill.report.result import Counts, Result
-from ocean_gapfill.report.words import counted, listed, percent, series_names
+from ocean_gapfill.report.words import listed, percent, series_names
 
 METHODS = {
     "dynamic": "a dynamic Gaussian Bayesian network (an extension of Li et al., 2021)",
@@ -77,9 +80,9 @@ def _screen(result: Result) -> Iterator[str]:
         yield "An automatic screen found no sensor faults, and no observation was changed."
         return
     kinds = listed(list(dict.fromkeys(finding.kind for finding in result.findings)), MOST_KINDS)
-    readings = counted(sum(finding.readings for finding in result.findings), "reading")
+    readings = count_of(sum(finding.readings for finding in result.findings), "reading")
     yield (
-        f"An automatic screen found {counted(len(result.findings), 'suspected fault')} ({kinds}), with {readings} in "
+        f"An automatic screen found {count_of(len(result.findings), 'suspected fault')} ({kinds}), with {readings} in "
         "all, which were kept unchanged but left out of the fit."
     )
 
@@ -95,9 +98,9 @@ def _overrules(result: Result) -> Iterator[str]:
         if periods := getattr(result.settings, setting):
             reasons = list(dict.fromkeys(f"“{period.reason}”" for period in periods if period.reason))
             because = f" ({listed(reasons, MOST_REASONS)})" if reasons else ""
-            done.append(action.format(counted(len(periods), "period")) + because)
+            done.append(action.format(count_of(len(periods), "period")) + because)
     if manual := sum(int(trace.manual.sum()) for trace in result.traces):
-        done.append(f"set {counted(manual, 'value')} by hand")
+        done.append(f"set {count_of(manual, 'value')} by hand")
     if done:
         yield f"On review we {'; we '.join(done)}."
 
@@ -112,9 +115,21 @@ def _estimator(result: Result) -> Iterator[str]:
 
 
 def _gaps_left(result: Result) -> Iterator[str]:
+    """The rules that did leave something. Periods left on review are told with the review."""
+    rules = {
+        Reason.MAX_GAP: f"Gaps longer than {result.provenance.max_gap} were left empty.",
+        Reason.POORLY_KNOWN: DEFAULT_RULE,
+        Reason.EDGE: "Nothing was estimated before a series' first observation or after its last.",
+        Reason.NOT_ESTIMATED: "The series of one instrument were left empty together, as were any that had nothing "
+        "to be estimated from.",
+    }
+    applied = set(result.left.values())
+    yield from (rule for reason, rule in rules.items() if reason in applied)
+    if extrapolated := sum(int((trace.flag == FillFlag.EXTRAPOLATED).sum()) for trace in result.filled):
+        yield f"Of the estimates, {extrapolated:,} lie before a series' first observation or after its last."
     counts = Counts.of(result.traces)
     if counts.empty:
-        yield f"Of all values, {percent(counts.empty / counts.total)} were left empty."
+        yield f"In all, {percent(counts.empty / counts.total)} of the values remain empty."
 
 
 def _bands(result: Result) -> Iterator[str]:
@@ -138,5 +153,5 @@ def _validation(validation: Validation, band: str) -> Iterator[str]:
             f"the root mean squared error was {validation.overall.ratio:.2f} times that of linear interpolation or "
             f"of the mean cycle, whichever was smaller{across}"
         )
-    yield f"On {counted(validation.overall.count, 'hidden value')}, {', and '.join(outcomes)}."
+    yield f"On {count_of(validation.overall.count, 'hidden value')}, {', and '.join(outcomes)}."
     yield "Because storms cause outages, errors in the real gaps may be larger."

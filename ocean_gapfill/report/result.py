@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -12,7 +13,9 @@ from ocean_gapfill.core.runs import runs
 from ocean_gapfill.plot.traces import Trace, trace_of_readings, traces
 from ocean_gapfill.record import read_record
 from ocean_gapfill.record.findings import FINDINGS, findings_of, time_text
+from ocean_gapfill.record.policy import Reason
 from ocean_gapfill.record.provenance import Provenance
+from ocean_gapfill.record.reasons import gaps_left
 from ocean_gapfill.report.words import duration, listed, moment
 
 
@@ -109,6 +112,13 @@ class Result:
         if self.traces[0].time.dtype.kind != "M":
             return ""
         return "UTC" if is_utc(self.dataset) else "file's clock"
+
+    @cached_property
+    def left(self) -> dict[tuple[str, Any], Reason]:
+        """Why each empty stretch was left, by its series' label and its first stamp."""
+        table = gaps_left(self.dataset)
+        stretches = zip(table["variable"], table["start"].to_numpy(), strict=True)
+        return dict(zip(stretches, map(Reason, table["reason"]), strict=True))
 
     @cached_property
     def findings(self) -> list[Finding]:

@@ -15,6 +15,7 @@ from ocean_gapfill.core.panel import Integers
 from ocean_gapfill.core.runs import runs
 from ocean_gapfill.plot.traces import Trace
 from ocean_gapfill.record.findings import time_text
+from ocean_gapfill.record.reasons import wording
 from ocean_gapfill.report.cells import Cell, Row, count_cell
 from ocean_gapfill.report.result import Result
 from ocean_gapfill.report.viewer import page_times
@@ -134,16 +135,16 @@ def _gap(result: Result, trace: Trace, span: slice, printed: bool) -> Row:
         "Series": Cell(trace.label),
         **_time_cells(trace, span, result.zone),
         "Length": Cell(duration(length), float(np.asarray(length, float))),
-        "Outcome": _outcome(trace, span),
+        "Outcome": _outcome(result, trace, span),
         "Standard error": error,
     }
     return Row(cells, _place(result, trace, span) | (_period(trace, span) if is_estimated else {}), printed)
 
 
-def _outcome(trace: Trace, span: slice) -> Cell:
+def _outcome(result: Result, trace: Trace, span: slice) -> Cell:
     if trace.empty[span.start]:
-        at_edge = span.start == 0 or span.stop == len(trace.time)
-        return Cell("left empty", note="outside the observations" if at_edge else "", swatch="missing")
+        reason = result.left.get((trace.label, trace.stamps[span.start]))
+        return Cell("left empty", note=wording(reason, result.dataset.attrs) if reason else "", swatch="missing")
     replaced = "in place of rejected readings" if np.isfinite(trace.original[span]).any() else ""
     if trace.climatology[span].mean() > 0.5:
         return Cell("estimated", note="hardly better than the usual cycle", swatch="climatology")

@@ -6,13 +6,14 @@ import xarray as xr
 
 from ocean_gapfill.causes import delay_text, link_table
 from ocean_gapfill.core.runs import runs
+from ocean_gapfill.core.wording import count_of
 from ocean_gapfill.plot.style import readable_units
 from ocean_gapfill.plot.traces import Trace
 from ocean_gapfill.record.summary import COUNTS, Summary
 from ocean_gapfill.report.cells import Cell, Row, count_cell
 from ocean_gapfill.report.evidence import TOO_NARROW, Score, Validation
 from ocean_gapfill.report.result import Counts, Result, longest_filled
-from ocean_gapfill.report.words import UNDEFINED, amount, counted, duration, percent, significant
+from ocean_gapfill.report.words import UNDEFINED, amount, duration, percent, significant
 
 MOST_LINKS = 500
 LONGEST_ATTRIBUTE = 2000  # letters
@@ -49,7 +50,7 @@ def scores(result: Result, validation: Validation) -> list[Row]:
         Row(
             {
                 "Series": Cell(trace.label, note=readable_units(trace.units)),
-                "Values hidden": Cell(f"{score.count:,}", score.count, note=f"in {counted(score.gaps, 'gap')}"),
+                "Values hidden": Cell(f"{score.count:,}", score.count, note=f"in {count_of(score.gaps, 'gap')}"),
                 "Bias": _number_cell(score.bias, score.rmse),
                 "RMSE": _number_cell(score.rmse, score.rmse),
                 "RMSE of a straight line": _number_cell(score.line_rmse, score.rmse),

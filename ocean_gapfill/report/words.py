@@ -82,11 +82,3 @@ def series_names(traces: Sequence[Trace]) -> str:
     for variable, own in labels.items():
         names += own if len(own) <= MOST_PLACES_NAMED else [f"{variable} ({len(own)} series)"]
     return listed(names, MOST_NAMED)
-
-
-def counted(count: int, noun: str) -> str:
-    """
-    >>> counted(1, "gap"), counted(1200, "gap"), counted(2, "series")
-    ('1 gap', '1,200 gaps', '2 series')
-    """
-    return f"{count:,} {noun}" if count == 1 or noun.endswith("s") else f"{count:,} {noun}s"
