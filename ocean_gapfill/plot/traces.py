@@ -1,6 +1,6 @@
 """A record's series, one at a time, in the form in which they are drawn."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -119,15 +119,16 @@ def one_trace(ds: xr.Dataset | xr.DataArray, name: str | None) -> Trace:
     return first
 
 
-def trace_of_readings(label: str, readings: xr.DataArray, circular: bool = False) -> Trace:
-    """A series that was not filled, such as a predictor or a reference. Of each gap, one row is kept to show it."""
-    known = np.flatnonzero(readings.notnull())
-    spacing = np.diff(known)
-    rows = np.union1d(known, known[:-1][spacing > 1.5 * usual_spacing(known)] + 1) if len(known) > 1 else known
-    readings = readings.rename({readings.dims[0]: "time"}).isel(time=rows)
+def trace_of_readings(label: str, readings: xr.DataArray) -> Trace:
+    """A series along "time" that was not filled, such as a reference. Of each gap, one row is kept to show it."""
+    rows = known = np.flatnonzero(readings.notnull())
+    if len(known) > 1:
+        before_a_gap = known[:-1][np.diff(known) > 1.5 * usual_spacing(known)]
+        rows = np.union1d(known, before_a_gap + 1)
+    readings = readings.isel(time=rows)
     flag = xr.where(readings.notnull(), FillFlag.OBSERVED, FillFlag.MISSING)
-    one = xr.Dataset({"x": readings.assign_attrs(long_name=""), "x_fill_flag": flag})
-    return replace(_trace(label, "x", one), variable=label, circular=circular)
+    one = xr.Dataset({label: readings, f"{label}_fill_flag": flag})
+    return _trace(label, label, one)
 
 
 def plotted_time(time: xr.DataArray) -> tuple[np.ndarray, str]:
@@ -149,7 +150,7 @@ def _trace(label: str, name: str, one: xr.Dataset) -> Trace:
     arrays = {part: values_of(f"_{part}") for part in ("standard_error", "lower", "upper", "original")}
     arrays["value"] = values_of("")
     band = one[f"{name}_lower"].attrs if f"{name}_lower" in one else {}
-    full_circle = band.get("full_circle")
+    full_circle = (one[name].attrs | band).get("full_circle")
     time, time_label = plotted_time(one["time"])
     long_name = text(one.variables[name], "long_name")
     return Trace(

@@ -17,6 +17,7 @@ from ocean_gapfill.methods import METHODS, Choice, resolve
 from ocean_gapfill.model import Model
 from ocean_gapfill.record.provenance import Provenance
 from ocean_gapfill.record.summary import summary_of
+from ocean_gapfill.references import Given
 from ocean_gapfill.report import evidence, review, tables, viewer, words
 from ocean_gapfill.report.paragraph import literature, methods_paragraph
 from ocean_gapfill.report.pictures import picture
@@ -34,7 +35,7 @@ def write_report(
     *,
     method: Choice | None = None,
     seed: int | None = None,
-    references: Any = None,
+    references: Given = None,
     validate: bool = True,
     title: str | None = None,
 ) -> None:
@@ -71,7 +72,7 @@ def write_report(
     if "gapfill_method" not in filled.attrs:
         raise InputError("A report is about a filled record, and this one is not. Pass the result of fill_gaps.")
     provenance = Provenance.of(filled.attrs)
-    result = Result(filled, provenance, settings or provenance.settings)
+    result = Result(filled, provenance, settings or provenance.settings, references)
     seed = provenance.seed if seed is None else seed
 
     context = _validation(result, method, seed) if validate else _unvalidated("This report was made without it.")
@@ -130,6 +131,7 @@ def _overview(result: Result, validation: evidence.Validation | None) -> Context
         "cautions": _cautions(result, validation),
         "counts": tables.counts(summary),
         "remarks": summary.sentences(),
+        "references": tables.references(result.dataset),
         "thinned": viewer.is_thinned(result.traces),
         "first_shown": viewer.first_shown(result),
         "paragraph": paragraph,

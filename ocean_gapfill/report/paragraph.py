@@ -1,5 +1,6 @@
 """A methods paragraph that says what was done to this record, and cites what it used."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from ocean_gapfill.cf.fill_flags import FillFlag
 from ocean_gapfill.core.wording import count_of
 from ocean_gapfill.record.policy import DEFAULT_RULE, Reason
+from ocean_gapfill.record.reference_use import point_name
 from ocean_gapfill.report.evidence import SHARE, Validation
 from ocean_gapfill.report.result import Counts, Result
 from ocean_gapfill.report.words import listed, percent, series_names
@@ -46,12 +48,12 @@ def methods_paragraph(result: Result, validation: Validation | None) -> str:
     """Each sentence is there only if it is true of this fill."""
     sentences = [*_record(result), *_screen(result), *_overrules(result)]
     if result.filled:
-        sentences += _estimator(result)
+        sentences += [*_estimator(result), *_references(result)]
     sentences += _gaps_left(result)
     if result.filled:
         sentences += _bands(result)
     if validation:
-        sentences += _validation(validation, result.traces[0].band_name)
+        sentences += _validation(result, validation)
     return " ".join(sentences)
 
 
@@ -77,7 +79,7 @@ def _screen(result: Result) -> Iterator[str]:
     if rejected := sum(int(np.isfinite(trace.original).sum()) for trace in result.traces):
         yield f"Readings that were rejected beforehand ({rejected:,}) were treated as gaps."
     if not result.findings:
-        yield "An automatic screen found no sensor faults, and no observation was changed."
+        yield "An automatic screen found no fault, and no observation was changed."
         return
     kinds = listed(list(dict.fromkeys(finding.kind for finding in result.findings)), MOST_KINDS)
     readings = count_of(sum(finding.readings for finding in result.findings), "reading")
@@ -114,6 +116,25 @@ def _estimator(result: Result) -> Iterator[str]:
         yield f"The estimates come from {described}."
 
 
+def _references(result: Result) -> Iterator[str]:
+    """Those that were chosen for a series that was filled."""
+    filled, by_reference = {trace.label for trace in result.filled}, defaultdict(list)
+    for use in result.reference_uses:
+        if filled & use.gains.keys():
+            by_reference[use.reference].append(use)
+    described = []
+    for reference, uses in by_reference.items():
+        variables = listed(list(dict.fromkeys(use.variable for use in uses)))
+        points = list(dict.fromkeys(filter(None, (point_name(use.latitude, use.longitude) for use in uses))))
+        where = "" if not points else f" at {points[0]}" if len(points) == 1 else f" at {len(points)} points"
+        described.append(f"{reference} ({variables}{where})")
+    if described:
+        yield (
+            f"Series from outside the record served as predictors, chosen by their gain on withheld stretches: "
+            f"{listed(described, len(described))}."
+        )
+
+
 def _gaps_left(result: Result) -> Iterator[str]:
     """The rules that did leave something. Periods left on review are told with the review."""
     rules = {
@@ -139,11 +160,13 @@ def _bands(result: Result) -> Iterator[str]:
     )
 
 
-def _validation(validation: Validation, band: str) -> Iterator[str]:
+def _validation(result: Result, validation: Validation) -> Iterator[str]:
+    band = result.traces[0].band_name
+    without_references = ", and without the series from outside the record" if result.lacks_references else ""
     rounds = f", in each of {validation.rounds} rounds" if validation.rounds > 1 else ""
     yield (
         f"For validation, up to {percent(SHARE, 0)} of each filled series was hidden in gaps like those that were "
-        f"filled{rounds}, and the whole procedure was repeated without those values."
+        f"filled{rounds}, and the method was fitted again without those values{without_references}."
     )
     outcomes = [f"the {band} held {percent(validation.overall.coverage)} of them"]
     if ratios := [score.ratio for score in validation.scores.values() if score.ratio > 0]:

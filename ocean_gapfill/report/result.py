@@ -11,11 +11,13 @@ from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.tally import is_utc
 from ocean_gapfill.core.runs import runs
 from ocean_gapfill.plot.traces import Trace, trace_of_readings, traces
-from ocean_gapfill.record import read_record
+from ocean_gapfill.record import Record, read_record
 from ocean_gapfill.record.findings import FINDINGS, findings_of, time_text
 from ocean_gapfill.record.policy import Reason
 from ocean_gapfill.record.provenance import Provenance
 from ocean_gapfill.record.reasons import gaps_left
+from ocean_gapfill.record.reference_use import ReferenceUse, uses_in
+from ocean_gapfill.references import Given, References, open_references
 from ocean_gapfill.report.words import duration, listed, moment
 
 
@@ -56,6 +58,7 @@ class Result:
     dataset: xr.Dataset
     provenance: Provenance
     settings: Settings  # those of the fill, unless the caller gave others
+    given_references: Given
 
     @cached_property
     def traces(self) -> list[Trace]:
@@ -74,20 +77,47 @@ class Result:
         return grouped
 
     @cached_property
+    def record(self) -> Record:
+        return read_record(self.dataset, self.settings)
+
+    @cached_property
+    def reference_uses(self) -> list[ReferenceUse]:
+        """The series from outside the record that informed the fill."""
+        return [use for use in uses_in(self.dataset) if use.variable]
+
+    @cached_property
+    def references(self) -> References:
+        return open_references(self.given_references, self.record)
+
+    @property
+    def lacks_references(self) -> bool:
+        return bool(self.reference_uses) and self.given_references is None
+
+    @cached_property
     def others(self) -> list[Trace]:
-        """The series that informed the fill and are not in it: predictors, and variables that were not asked for."""
-        record = read_record(self.dataset, self.settings)
+        """The series that informed the fill and are not in it: references, predictors, and any not asked for."""
+        first, last = self._span
+        outside = {
+            label: readings.sel(time=slice(first, last))
+            for label, readings in self.references.to_draw(self.dataset).items()
+        }
+        found = (trace_of_readings(label, readings) for label, readings in (outside | self._unfilled()).items())
+        return [trace for trace in found if trace.observed.any()]
+
+    def _unfilled(self) -> dict[str, xr.DataArray]:
         own, found = {trace.label for trace in self.traces}, {}
-        for timeline in record.timelines:
-            time = record.dataset.variables[timeline.name]
+        for timeline in self.record.timelines:
+            time = self.record.dataset.variables[timeline.name].values
             for column in timeline.columns:
-                series = column.series
-                if series.label not in own and column.good.any():
-                    values = np.where(column.good, column.values * column.scale, np.nan)
-                    units = "degree" if series.circular else series.units
-                    readings = xr.DataArray(values, {"time": time.values}, attrs={"units": units})
-                    found[series.label] = trace_of_readings(series.label, readings, series.circular)
-        return list(found.values())
+                if (series := column.series).label not in own:
+                    attrs = {"units": series.units, "full_circle": column.full_circle if series.circular else None}
+                    values = np.where(column.good, column.values, np.nan)
+                    found[series.label] = xr.DataArray(values, {"time": time}, attrs=attrs)
+        return found
+
+    @property
+    def _span(self) -> tuple[Any, Any]:
+        return min(trace.stamps[0] for trace in self.traces), max(trace.stamps[-1] for trace in self.traces)
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -98,8 +128,7 @@ class Result:
     def period(self) -> str:
         """From the first row to the last, in words."""
         finest = min(trace.step for trace in self.traces)
-        first = min(trace.stamps[0] for trace in self.traces)
-        last = max(trace.stamps[-1] for trace in self.traces)
+        first, last = self._span
         return f"{moment(first, finest)} to {moment(last, finest)}" + (f" ({self.zone})" if self.zone else "")
 
     @property

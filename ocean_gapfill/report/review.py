@@ -16,6 +16,7 @@ from ocean_gapfill.core.runs import runs
 from ocean_gapfill.plot.traces import Trace
 from ocean_gapfill.record.findings import time_text
 from ocean_gapfill.record.reasons import wording
+from ocean_gapfill.record.reference_use import uses_in
 from ocean_gapfill.report.cells import Cell, Row, count_cell
 from ocean_gapfill.report.result import Result
 from ocean_gapfill.report.viewer import page_times
@@ -110,6 +111,8 @@ def next_command(result: Result) -> str:
         words += [option, str(value)] if value != default else []
     for variable in made.variables:
         words += ["--variable", variable]
+    for reference in dict.fromkeys(use.reference for use in uses_in(result.dataset)):
+        words += ["--reference", reference]
     words += ["--extrapolate"] if made.extrapolate else []
     return shlex.join([*words, "-o", "reviewed.nc", "--report", "reviewed.html"])
 

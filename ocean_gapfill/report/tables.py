@@ -9,6 +9,7 @@ from ocean_gapfill.core.runs import runs
 from ocean_gapfill.core.wording import count_of
 from ocean_gapfill.plot.style import readable_units
 from ocean_gapfill.plot.traces import Trace
+from ocean_gapfill.record.reference_use import references_used
 from ocean_gapfill.record.summary import COUNTS, Summary
 from ocean_gapfill.report.cells import Cell, Row, count_cell
 from ocean_gapfill.report.evidence import TOO_NARROW, Score, Validation
@@ -90,6 +91,22 @@ def counts(summary: Summary) -> list[Row]:
         Row({"Variable": Cell(name), **{kind.capitalize(): count_cell(own[kind]) for kind in COUNTS}})
         for name, own in summary.counts.items()
     ]
+
+
+def references(filled: xr.Dataset) -> list[Row]:
+    """What each reference or neighbour gave to each series."""
+    rows = []
+    for use in references_used(filled).to_dict("records"):
+        distance = f"{use['distance_km']:,.0f} km away" if np.isfinite(use["distance_km"]) else ""
+        cells = {
+            "Reference": Cell(use["reference"], note=use["kind"]),
+            "Its series": Cell(use["variable"] or "none helped"),
+            "Point": Cell(use["point"] or UNDEFINED, note=distance),
+            "Helps": Cell(use["helps"] or UNDEFINED),
+            "Gain": Cell(percent(use["gain"], 0), use["gain"]),
+        }
+        rows.append(Row(cells))
+    return rows
 
 
 def links(graph: nx.DiGraph) -> list[Row]:

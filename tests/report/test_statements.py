@@ -5,6 +5,7 @@ import html
 import json
 import re
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ import xarray as xr
 
 import ocean_gapfill as og
 from ocean_gapfill.report import paragraph, review, viewer
-from ocean_gapfill.simulation import simulate_buoy
+from ocean_gapfill.simulation import simulate_buoy, simulate_reanalysis
 
 
 @pytest.fixture
@@ -36,6 +37,10 @@ def table(page, name):
     rows = re.search(rf'id="{name}">.*?<tbody>(.*?)</tbody>', page, re.DOTALL)[1].split("</tr>")[:-1]
     texts = [words(row + "</tr>", "<tr", "</tr>") for row in rows]
     return {text.split()[0]: text for text in texts}
+
+
+def data_of(page):
+    return json.loads(re.search(r'id="series-data">(.*?)</script>', page)[1])
 
 
 def walks(rows, names, seed=0):
@@ -104,7 +109,7 @@ def test_a_thinned_series_keeps_its_extremes(written, monkeypatch):
     values[2500] = np.nan
     filled = og.fill_gaps(xr.DataArray(values, {"time": np.arange(5000)}, name="x"), "linear")
     page = written(filled, validate=False)
-    packed = json.loads(re.search(r'id="series-data">(.*?)</script>', page)[1])["series"][0]["arrays"]
+    packed = data_of(page)["series"][0]["arrays"]
     arrays = {name: zlib.decompress(base64.b64decode(text)) for name, text in packed.items()}
     rows, kept = np.frombuffer(arrays["steps"]).cumsum().astype(int), np.frombuffer(arrays["value"], "<f4")
     assert len(rows) <= 400
@@ -129,3 +134,26 @@ def test_an_existing_file_and_an_unfilled_record_are_refused(tmp_path):
     (tmp_path / "r.html").touch()
     with pytest.raises(og.InputError, match="overwrite"):
         og.write_report(og.fill_gaps(ds, "linear"), tmp_path / "r.html")
+
+
+def test_references_are_named_drawn_and_validated(written):
+    truth, gappy = simulate_buoy(days=40)
+    gappy, grid = gappy[["wind_speed"]], simulate_reanalysis(truth)[["u10", "v10"]]
+    filled = og.fill_gaps(gappy, references=grid)
+    use = og.references_used(filled).iloc[0]
+    page, without = written(filled, references=grid), written(filled)
+    assert use["reference"] in words(page)
+    assert use["variable"] in words(page)
+    assert f"{use['gain']:.0%}" in words(page, 'id="references"', "</table>")
+    assert use["label"] in [each["label"] for each in data_of(page)["others"]]
+    assert "without the fill's references" in without
+    assert "without the fill's references" not in page
+    errors = [float(table(each, "variables")["wind_speed"].split("%")[2].split()[0]) for each in (page, without)]
+    assert errors[0] < errors[1]
+
+
+def test_a_result_of_the_first_release_gets_a_report(written):
+    filled = og.open_record(Path(__file__).parents[1] / "released/0.1.0/buoy.bridge.filled.nc")
+    page = written(filled)
+    assert "hidden values, the 95% band held" in words(page)
+    assert "another method" not in page

@@ -26,6 +26,18 @@ addEventListener("beforeprint", () => { isPrinting = true; resizeCharts(); });
 addEventListener("afterprint", () => { isPrinting = false; resizeCharts(); });
 new ResizeObserver(() => requestAnimationFrame(resizeCharts)).observe(document.querySelector("main"));
 
+// Round times on the record's clock. uPlot's own would follow the reader's, and shift where that changes for summer.
+function dateSplits(_, __, from, to, spacing) {
+  const multiples = (step, low, high) => {
+    const first = Math.ceil(low / step);
+    return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, count) => (first + count) * step);
+  };
+  if (spacing < 28 * DAY) return multiples(spacing, from, to);
+  const monthOf = (time) => 12 * new Date(time).getUTCFullYear() + new Date(time).getUTCMonth();
+  const months = multiples(Math.round(spacing / (30.42 * DAY)), monthOf(from), monthOf(to));
+  return months.map((month) => new Date(0).setUTCFullYear(0, month)).filter((time) => time >= from);
+}
+
 function dateTicks(_, ticks, __, ___, spacing) {
   return ticks.map((tick) => {
     const text = dateText(tick);
@@ -50,10 +62,9 @@ function drawTimeChart(holder, view, { read, hooks, scales, axes, cursor, ...opt
   };
   const chart = drawChart(holder, {
     ms: 1,
-    tzDate: (time) => uPlot.tzDate(new Date(time), "Etc/UTC"),
     padding: [6, 30, 0, 0],
     scales: { x: { time: record.dated, range: () => view.span }, ...scales },
-    axes: [{ ...AXIS, size: 26, space: tickSpace, values: record.dated ? dateTicks : VALUE_AXIS.values }, ...axes],
+    axes: [{ ...VALUE_AXIS, size: 26, space: tickSpace, ...(record.dated && { splits: dateSplits, values: dateTicks }) }, ...axes],
     cursor: { y: false, drag: { setScale: false, dist: 4 }, ...cursor },
     hooks: { setSelect: [zoomToSelection], setCursor: [readAtCursor], destroy: [() => view.charts.delete(chart)], ...hooks },
     ...options,
