@@ -75,7 +75,7 @@ def write_report(
     result = Result(filled, provenance, settings or provenance.settings, references)
     seed = provenance.seed if seed is None else seed
 
-    context = _validation(result, method, seed) if validate else _unvalidated("This report was made without it.")
+    context = _validation(result, method, seed) if validate else _unvalidated("It was not asked for.")
     validation = context["validation"]
     context |= _overview(result, validation) | _review(result) | _causes(result, model, seed)
     context["title"] = title or _attribute(filled, "title", "site_code", "platform_code", "station") or "Filled record"
@@ -119,6 +119,7 @@ def _unvalidated(reason: str) -> Context:
 
 def _overview(result: Result, validation: evidence.Validation | None) -> Context:
     summary, paragraph = summary_of(result.dataset), methods_paragraph(result, validation)
+    best_references, lesser_references = tables.references(result.dataset)
     return {
         "result": result,
         "period": result.period,
@@ -131,7 +132,8 @@ def _overview(result: Result, validation: evidence.Validation | None) -> Context
         "cautions": _cautions(result, validation),
         "counts": tables.counts(summary),
         "remarks": summary.sentences(),
-        "references": tables.references(result.dataset),
+        "references": best_references,
+        "lesser_references": lesser_references,
         "thinned": viewer.is_thinned(result.traces),
         "first_shown": viewer.first_shown(result),
         "paragraph": paragraph,

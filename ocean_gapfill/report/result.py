@@ -140,7 +140,7 @@ class Result:
     def zone(self) -> str:
         if self.traces[0].time.dtype.kind != "M":
             return ""
-        return "UTC" if is_utc(self.dataset) else "file's clock"
+        return "UTC" if is_utc(self.dataset) else "zone not stated"
 
     @cached_property
     def left(self) -> dict[tuple[str, Any], Reason]:

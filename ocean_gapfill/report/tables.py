@@ -1,5 +1,7 @@
 """The tables that are only read: accuracy, counts, links and attributes."""
 
+from typing import Any
+
 import networkx as nx
 import numpy as np
 import xarray as xr
@@ -93,20 +95,25 @@ def counts(summary: Summary) -> list[Row]:
     ]
 
 
-def references(filled: xr.Dataset) -> list[Row]:
-    """What each reference or neighbour gave to each series."""
-    rows = []
-    for use in references_used(filled).to_dict("records"):
-        distance = f"{use['distance_km']:,.0f} km away" if np.isfinite(use["distance_km"]) else ""
-        cells = {
-            "Reference": Cell(use["reference"], note=use["kind"]),
-            "Its series": Cell(use["variable"] or "none helped"),
-            "Point": Cell(use["point"] or UNDEFINED, note=distance),
-            "Helps": Cell(use["helps"] or UNDEFINED),
+def references(filled: xr.Dataset) -> tuple[list[Row], list[Row]]:
+    """What references and neighbours gave: the most helpful for each series, with any that gave nothing; the rest."""
+    table = references_used(filled).sort_values("gain", ascending=False)
+    is_lesser = table["helps"].duplicated() & (table["helps"] != "")
+    best, lesser = (list(map(_reference, table[rows].to_dict("records"))) for rows in (~is_lesser, is_lesser))
+    return best, lesser
+
+
+def _reference(use: dict[Any, Any]) -> Row:
+    distance = f"{use['distance_km']:,.0f} km away" if np.isfinite(use["distance_km"]) else ""
+    return Row(
+        {
+            "Series": Cell(use["helps"] or "none was helped"),
+            "Reference": Cell(use["reference"]),
+            "Its series": Cell(use["variable"] or UNDEFINED),
+            "Point": Cell(", ".join(filter(None, [use["point"], distance])) or UNDEFINED),
             "Gain": Cell(percent(use["gain"], 0), use["gain"]),
         }
-        rows.append(Row(cells))
-    return rows
+    )
 
 
 def links(graph: nx.DiGraph) -> list[Row]:

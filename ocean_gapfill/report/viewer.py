@@ -34,6 +34,7 @@ COLOURS = {
     "manual": style.MANUAL,
     "missing": style.MISSING,
     "finding": "#fbeb9a",
+    "chosen": "#e0effa",
     "rejected": "#8a6d00",
     "beside": style.LINES[2],
     "line": style.LINES[0],
@@ -101,6 +102,8 @@ def _series(trace: Trace, result: Result) -> Data:
         for finding in result.findings
         if finding.trace is trace
     ]
+    helpers = [use for use in result.reference_uses if trace.label in use.gains]
+    helpers.sort(key=lambda use: -use.gains[trace.label])
     units = style.readable_units(trace.units)
     return {
         "label": trace.label,
@@ -110,6 +113,7 @@ def _series(trace: Trace, result: Result) -> Data:
         "circular": trace.circular,
         "step": float(np.median(np.diff(time))) if len(time) > 1 else 1,
         "findings": findings,
+        "helpers": [result.positions[use.label] for use in helpers if use.label in result.positions],
         "arrays": _packed(time[rows], trace.flag[rows], values),
     }
 

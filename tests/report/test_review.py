@@ -71,7 +71,7 @@ def test_a_saved_review_changes_the_next_fill_and_can_be_revised(opened, tmp_pat
     finding = page.locator("#finding-list tr[data-series]").first
     assert re.match(r"sst\s+2020-01-07 06:00\s+2020-01-07 06:00\s+1\s+spike\s+sure\s+\w", finding.inner_text())
     finding.click(position={"x": 200, "y": 8})
-    assert page.inner_text(".close-up .tools output") == "2020-01-06 06:00 to 2020-01-08 06:00 UTC"
+    assert page.inner_text(".close-up .tools output") == "2020-01-06 06:00 to 2020-01-08 06:00 (UTC)"
     review(page, tmp_path / "review.toml")
     run(page.locator("#review pre").first.inner_text())
 

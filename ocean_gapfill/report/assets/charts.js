@@ -47,7 +47,7 @@ function dateTicks(_, ticks, __, ___, spacing) {
 }
 
 // The pixels that a tick's label needs: a year is shorter than a date.
-const tickSpace = (_, __, from, to) => (record.dated && to - from > 1500 * DAY ? 40 : record.dated && to - from > 150 * DAY ? 62 : 78);
+const tickSpace = (_, __, from, to) => (record.dated && to - from > 1500 * DAY ? 40 : record.dated && to - from > 150 * DAY ? 66 : 88);
 
 // `read` is called with the time under the pointer or finger, or with null when there is none.
 function drawTimeChart(holder, view, { read, hooks, scales, axes, cursor, ...options }, data, printed) {

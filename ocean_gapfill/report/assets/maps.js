@@ -45,7 +45,7 @@ function readerOf(figure, seriesAt) {
   return (time, chart) => {
     const series = time !== null && seriesAt(chart.posToVal(chart.cursor.top, "y"));
     const row = series && nearestRow(series, time);
-    const text = series && `${series.label}, ${timeText(series.time[row])} ${record.zone}`.trim();
+    const text = series && inZone(`${series.label}, ${timeText(series.time[row])}`);
     figure.querySelector("output").textContent = series ? `${text}: ${readingOf(series, row)}` : "";
   };
 }

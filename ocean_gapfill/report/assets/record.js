@@ -44,6 +44,7 @@ function dateText(time) {
 }
 
 const timeText = (time) => (record.dated ? dateText(time) : String(+time.toPrecision(9)));
+const inZone = (text) => (record.zone ? `${text} (${record.zone})` : text);
 
 class View {
   charts = new Set();
@@ -71,7 +72,7 @@ class View {
     for (const chart of this.charts) chart.setScale("x", { min: start, max: start + width });
     const grain = record.dated && (width > DAY ? MINUTE : SECOND);
     const ends = this.span.map((end) => timeText(grain ? Math.round(end / grain) * grain : end));
-    if (this.label) this.label.textContent = `${ends.join(" to ")} ${record.zone}`;
+    if (this.label) this.label.textContent = inZone(ends.join(" to "));
   }
 
   zoomBy(factor, about = (this.span[0] + this.span[1]) / 2) {

@@ -82,7 +82,7 @@ function toggleCloseUp(row) {
   const room = Math.max(to - from, 24 * series.step);
   view.zoomTo(from - room, to + room);
   const isGap = row.closest("#gap-list");
-  const removeFigure = addSeriesFigure(cell.querySelector(".figures"), view, series, isGap ? [{ from, to, colour: colours.rule }] : []);
+  const removeFigure = addSeriesFigure(cell.querySelector(".figures"), view, series, isGap ? [{ from, to, colour: colours.chosen }] : []);
   opener.ariaExpanded = true;
   closeUp = { row, remove() { removeFigure(); below.remove(); opener.ariaExpanded = false; } };
   below.scrollIntoView({ block: "nearest" });

@@ -88,6 +88,8 @@ function readingOf(series, row) {
     if (flag[row] === flags.climatology) parts.push("hardly better than the usual cycle");
   } else if (flag[row] === flags.missing) {
     parts.push("left empty");
+  } else if (record.others.includes(series)) {
+    parts.push(amount(value[row])); // perhaps a model's, and no observation
   } else {
     parts.push(`${flag[row] === flags.manual ? "set by hand" : "observed"} ${amount(value[row])}`);
   }
@@ -101,7 +103,7 @@ function besideOptions(series, other) {
   const scale = other.units && other.units === series.units ? "y" : "beside";
   const style = { ...lineStyle(colours.beside, other.circular), scale };
   const observed = where(other.value, (row) => record.kinds[other.flag[row]] === "observed");
-  const axis = { ...VALUE_AXIS, scale, side: 1, stroke: colours.beside, grid: { show: false } };
+  const axis = { ...VALUE_AXIS, scale, side: 1, size: 58, stroke: colours.beside, grid: { show: false } };
   return { style, data: [Array.from(other.time), observed], axes: scale === "y" ? [] : [axis] };
 }
 
@@ -111,14 +113,15 @@ function drawSeries(figure, view, series, other, marked) {
   const read = (time) => {
     const readings = time === null ? [] : [series, ...(other ? [other] : [])].map((each) => {
       const row = nearestRow(each, time);
-      const when = each === series ? `${timeText(each.time[row])} ${record.zone}` : `${each.label}, ${timeText(each.time[row])}`;
-      return `${when.trim()}: ${readingOf(each, row)}`;
+      const when = each === series ? inZone(timeText(each.time[row])) : `${each.label}, ${timeText(each.time[row])}`;
+      return `${when}: ${readingOf(each, row)}`;
     });
     figure.querySelector("output").textContent = readings.join(" · ");
   };
   const options = {
     height: 170,
     read,
+    padding: [6, beside?.axes.length ? 6 : 30, 0, 0],
     series: [{}, ...lines.map(([style]) => style), ...(beside ? [beside.style] : [])],
     bands: [{ series: [1, 2], fill: colours.band }],
     scales: { y: { range: series.circular ? [-20, 365] : (_, low, high) => paddedRange(low, high) } },
@@ -146,7 +149,8 @@ function addSeriesFigure(parent, view, series, marked = []) {
   figure.style.order = record.series.indexOf(series);
   figure.querySelector("b").textContent = figure.querySelector(".chart").ariaLabel = series.title;
   figure.querySelector("span").textContent = series.description;
-  const others = [...record.others, ...record.series].filter((other) => other !== series);
+  const others = [...new Set([...series.helpers.map((index) => everySeries[index]), ...record.others, ...record.series])]
+    .filter((other) => other !== series);
   choice.append(...others.map((other) => new Option(other.title)));
   choice.parentElement.hidden = !others.length;
   let chart = drawSeries(figure, view, series, undefined, marked);
