@@ -198,7 +198,7 @@ def _cautions(result: Result, validation: evidence.Validation | None) -> list[st
 def _template() -> jinja2.Template:
     loader = jinja2.PackageLoader("ocean_gapfill.report", "assets")
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters |= {"percent": words.percent, "count_of": count_of, "listed": words.listed}
+    environment.filters |= {"percent": words.percent, "significant": words.significant, "count_of": count_of, "listed": words.listed}
     environment.globals |= {
         "version": __version__,
         "asset": lambda name: Markup(loader.get_source(environment, name)[0]),  # as it is: not a template

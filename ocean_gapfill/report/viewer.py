@@ -145,16 +145,18 @@ def _telling_rows(trace: Trace, most: int) -> Integers:
 
 def _sections(result: Result) -> list[Data]:
     """One for each variable that is measured at three or more levels."""
-    layered = [layers for layers in result.variables.values() if len(layers) > 2 and maps.has_levels(layers)]
-    return [_section(layers, result) for layers in layered if any(trace.observed.any() for trace in layers)][
-        :MOST_SECTIONS
+    layered = [
+        layers
+        for layers in result.variables.values()
+        if len(layers) > 2 and maps.has_levels(layers) and any(trace.observed.any() for trace in layers)
     ]
+    return [_section(layers, result) for layers in layered[:MOST_SECTIONS]]
 
 
 def _section(layers: list[Trace], result: Result) -> Data:
     axis = maps.VerticalAxis.of(layers)
     first = layers[0]
-    values = np.concatenate([trace.value for trace in layers])
+    values = np.concatenate([trace.value[~trace.outlier] for trace in layers])
     low, high = (0, 360) if first.circular else (float(np.nanmin(values)), float(np.nanmax(values)))
     return {
         "title": _titled(first.variable, style.readable_units(first.units)),
