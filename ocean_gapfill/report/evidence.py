@@ -19,7 +19,7 @@ from ocean_gapfill.cross_validation import cross_validate, worth_filling
 from ocean_gapfill.methods import Choice
 from ocean_gapfill.plot.scores import USUAL_CYCLE
 from ocean_gapfill.plot.traces import Trace
-from ocean_gapfill.report.result import Result
+from ocean_gapfill.report.result import Result, longest_filled
 
 OURS, LINE = "this fill", "straight line"
 TOO_NARROW = "too narrow"
@@ -27,6 +27,7 @@ SHARE = 0.15  # of each series, hidden in one round
 ENOUGH_HIDDEN = 5000  # values; a small record takes more rounds to come near this, and its rounds are quick
 MOST_ROUNDS = 3
 CLEARLY_WORSE = 1.05  # times the alternative's error; less is within the noise of the test
+BEYOND_THE_TEST = 1.5  # times the longest gap tested; nearer than that, errors differ little
 TOO_MANY_MISSES = 1.5  # times as many as the band should have: a 95% band that holds under 92.5%
 TOO_FEW_MISSES = 0.2  # the same: a 95% band that holds over 99%
 
@@ -89,23 +90,22 @@ class Validation:
         return cast(Score, self.score(list(self.scores)))
 
     def _pooled(self, rows: pd.DataFrame) -> Score:
-        ours, line = (rows[rows["method"] == method] for method in (OURS, LINE))
-
         def mean(values: pd.Series) -> float:
-            return float(np.average(values, weights=ours["count"]))
+            return float(np.average(values, weights=rows["count"]))
 
-        rmse, line_rmse = mean(ours["mse"]) ** 0.5, mean(line["mse"]) ** 0.5
-        cycle_rmse = mean(ours["climatology_rmse"] ** 2) ** 0.5
+        rmse, line_rmse, cycle_rmse = (
+            mean(rows[name] ** 2) ** 0.5 for name in ("rmse", "linear_rmse", "climatology_rmse")
+        )
         return Score(
-            count=int(ours["count"].sum()),
-            gaps=int(ours["gaps"].sum()),
-            bias=mean(ours["bias"]),
+            count=int(rows["count"].sum()),
+            gaps=int(rows["gaps"].sum()),
+            bias=mean(rows["bias"]),
             rmse=rmse,
             line_rmse=line_rmse,
             cycle_rmse=cycle_rmse,
             alternative=LINE if line_rmse <= cycle_rmse else USUAL_CYCLE,
             ratio=rmse / (min(line_rmse, cycle_rmse) or np.nan),
-            coverage=mean(ours["coverage"]),
+            coverage=mean(rows["coverage"]),
             level=self.level,
         )
 
@@ -114,20 +114,22 @@ class Validation:
         """Each series' row of `worth_filling`."""
         if self.by_length is None:
             return {}
-        verdicts = worth_filling(self.by_length[self.by_length["method"] == OURS])
-        return {row["variable"]: row for _, row in verdicts.iterrows()}
+        return {row["variable"]: row for _, row in worth_filling(self.by_length).iterrows()}
 
     def longest_tested(self, label: str) -> int:
         """In rows, in either test."""
         tables = [table for table in (self.own, self.by_length) if table is not None]
         return int(max(table["gap_length"][table["variable"] == label].to_numpy().max(initial=0) for table in tables))
 
+    def is_beyond_the_test(self, trace: Trace) -> bool:
+        return longest_filled(trace) > BEYOND_THE_TEST * self.longest_tested(trace.label)
+
 
 def validate(result: Result, method: Choice, seed: int) -> Validation:
     hidden_in_a_round = SHARE * sum(trace.observed.sum() for trace in result.filled)
     rounds = int(np.clip(round(ENOUGH_HIDDEN / max(hidden_in_a_round, 1)), 1, MOST_ROUNDS))
     level = result.provenance.level
-    methods = {OURS: method, LINE: "linear"}
+    methods = {OURS: method}
     options: dict[str, Any] = {
         "variables": [trace.label for trace in result.filled],
         "share": SHARE,
@@ -135,6 +137,8 @@ def validate(result: Result, method: Choice, seed: int) -> Validation:
         "level": level,
         "seed": seed,
         "settings": result.settings,
+        "references": result.references,
+        "crps": False,
     }
     own = cross_validate(result.dataset, methods, pattern="own", by_length=False, **options)
     in_blackouts, by_length = _mostly_in_blackouts(result.traces), None

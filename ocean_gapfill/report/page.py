@@ -189,7 +189,7 @@ def _cautions(result: Result, validation: evidence.Validation | None) -> list[st
                 trace for trace, score in scored if score.band == evidence.TOO_NARROW
             ],
             "Some filled gaps are much longer than any that could be tested, so their errors may be larger, in": [
-                trace for trace in result.filled if tables.is_beyond_the_test(trace, validation)
+                trace for trace in result.filled if validation.is_beyond_the_test(trace)
             ],
         }
     return [f"{text} {words.series_names(traces)}." for text, traces in found.items() if traces]
@@ -198,7 +198,12 @@ def _cautions(result: Result, validation: evidence.Validation | None) -> list[st
 def _template() -> jinja2.Template:
     loader = jinja2.PackageLoader("ocean_gapfill.report", "assets")
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters |= {"percent": words.percent, "significant": words.significant, "count_of": count_of, "listed": words.listed}
+    environment.filters |= {
+        "percent": words.percent,
+        "significant": words.significant,
+        "count_of": count_of,
+        "listed": words.listed,
+    }
     environment.globals |= {
         "version": __version__,
         "asset": lambda name: Markup(loader.get_source(environment, name)[0]),  # as it is: not a template

@@ -9,9 +9,9 @@ from ocean_gapfill.cf.fill_flags import FillFlag
 from ocean_gapfill.core.wording import count_of
 from ocean_gapfill.record.policy import DEFAULT_RULE, Reason
 from ocean_gapfill.record.reference_use import point_name
-from ocean_gapfill.report.evidence import SHARE, Validation
-from ocean_gapfill.report.result import Counts, Result
-from ocean_gapfill.report.words import listed, percent, series_names
+from ocean_gapfill.report.evidence import Validation
+from ocean_gapfill.report.result import Counts, Result, longest_filled
+from ocean_gapfill.report.words import duration, listed, percent, series_names
 
 METHODS = {
     "dynamic": "a dynamic Gaussian Bayesian network (an extension of Li et al., 2021)",
@@ -146,6 +146,8 @@ def _gaps_left(result: Result) -> Iterator[str]:
     }
     applied = set(result.left.values())
     yield from (rule for reason, rule in rules.items() if reason in applied)
+    if unobserved := [trace for trace in result.traces if not trace.observed.any()]:
+        yield f"With no observation at all, {series_names(unobserved)} stayed empty."
     if extrapolated := sum(int((trace.flag == FillFlag.EXTRAPOLATED).sum()) for trace in result.filled):
         yield f"Of the estimates, {extrapolated:,} lie before a series' first observation or after its last."
     counts = Counts.of(result.traces)
@@ -164,9 +166,11 @@ def _validation(result: Result, validation: Validation) -> Iterator[str]:
     band = result.traces[0].band_name
     without_references = ", and without the series from outside the record" if result.lacks_references else ""
     rounds = f", in each of {validation.rounds} rounds" if validation.rounds > 1 else ""
+    observed = sum(int(trace.observed.sum()) for trace in result.filled)
+    share = validation.overall.count / validation.rounds / observed
     yield (
-        f"For validation, up to {percent(SHARE, 0)} of each filled series was hidden in gaps like those that were "
-        f"filled{rounds}, and the method was fitted again without those values{without_references}."
+        f"For validation, {percent(share, 0)} of the filled series' observations were hidden in gaps like those that "
+        f"were filled{rounds}, and the method was fitted again without them{without_references}."
     )
     outcomes = [f"the {band} held {percent(validation.overall.coverage)} of them"]
     if ratios := [score.ratio for score in validation.scores.values() if score.ratio > 0]:
@@ -177,4 +181,7 @@ def _validation(result: Result, validation: Validation) -> Iterator[str]:
             f"of the mean cycle, whichever was smaller{across}"
         )
     yield f"On {count_of(validation.overall.count, 'hidden value')}, {', and '.join(outcomes)}."
+    if untested := [trace for trace in result.filled if validation.is_beyond_the_test(trace)]:
+        longest = duration(max(longest_filled(trace) * trace.step for trace in untested))
+        yield f"Filled gaps of up to {longest}, in {series_names(untested)}, are longer than any that could be tested."
     yield "Because storms cause outages, errors in the real gaps may be larger."

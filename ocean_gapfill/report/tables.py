@@ -4,6 +4,7 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from ocean_gapfill.causes import delay_text, link_table
@@ -20,7 +21,7 @@ from ocean_gapfill.report.words import UNDEFINED, amount, duration, percent, sig
 
 MOST_LINKS = 500
 LONGEST_ATTRIBUTE = 2000  # letters
-BEYOND_THE_TEST = 1.5  # times the longest gap tested; nearer than that, errors differ little
+FEW_GAPS = 10  # errors within a gap are much alike, so a figure from fewer is rough
 SIGNS = {1: "+ rises", -1: "− falls", 0: "none"}
 
 
@@ -70,21 +71,31 @@ def lengths(result: Result, validation: Validation) -> list[Row]:
     """The longest gap that was filled in each series, beside what the tests say of such a length."""
     rows = []
     for trace in result.filled:
-        filled, tested = longest_filled(trace), validation.longest_tested(trace.label)
-        untested = is_beyond_the_test(trace, validation)
-        verdict = validation.verdicts.get(trace.label)
+        filled, verdict = longest_filled(trace), validation.verdicts.get(trace.label)
+        warning = ""
+        if verdict is not None and verdict["limit_found"] and filled > verdict["gap_length"]:
+            warning = "longer than is worth filling"
+        elif validation.is_beyond_the_test(trace):
+            warning = "longer than any tested"
         cells = {
             "Series": Cell(trace.label),
-            "Longest gap filled": _length_cell(filled, trace, "longer than any tested" if untested else ""),
-            "Longest gap tested": _length_cell(tested, trace),
-            "Worth filling": Cell("not tested" if verdict is None else verdict["verdict"]),
+            "Longest gap filled": _length_cell(filled, trace, warning),
+            "Longest gap tested": _length_cell(validation.longest_tested(trace.label), trace),
+            "Worth filling, as --max-gap": _verdict_cell(verdict, trace),
         }
         rows.append(Row(cells))
     return rows
 
 
-def is_beyond_the_test(trace: Trace, validation: Validation) -> bool:
-    return longest_filled(trace) > BEYOND_THE_TEST * validation.longest_tested(trace.label)
+def _verdict_cell(verdict: pd.Series | None, trace: Trace) -> Cell:
+    if verdict is None:
+        return Cell("not tested")
+    if not verdict["max_gap_text"]:
+        return Cell("none", note="no length clearly beat the usual cycle")
+    beyond = (
+        "longer gaps did not clearly beat the usual cycle" if verdict["limit_found"] else "this test went no further"
+    )
+    return Cell(verdict["max_gap_text"], note=f"gaps of {duration(verdict['gap_length'] * trace.step)}; {beyond}")
 
 
 def counts(summary: Summary) -> list[Row]:
@@ -161,7 +172,8 @@ def _number_cell(number: float, like: float) -> Cell:
 
 
 def _error_cell(score: Score, trace: Trace) -> Cell:
-    return Cell(amount(score.rmse, trace.units), score.rmse)
+    note = f"from {count_of(score.gaps, 'gap')}" if score.gaps < FEW_GAPS else ""
+    return Cell(amount(score.rmse, trace.units), score.rmse, note)
 
 
 def _ratio_cell(score: Score) -> Cell:

@@ -173,9 +173,11 @@ def _curves(result: Result, validation: Validation) -> list[Data]:
     """Against gap length: the coverage, the error over all series, and the error of each variable."""
     if (table := validation.by_length) is None:
         return []
-    covered = scores.percent_covered(table[table["method"] == OURS]).assign(stated=100 * validation.level)
+    covered = scores.percent_covered(table).assign(stated=100 * validation.level)
     lowest = min(covered[OURS].min() - 2, scores.LOWEST_COVERAGE_SHOWN)
     panels = [_panel("Inside the band (%)", covered, table) | {"range": [lowest, 101]}]
+    line = table.assign(method=LINE, mse=table["linear_rmse"] ** 2)
+    table = pd.concat([table, line], ignore_index=True)
     tested = {
         name: rows
         for name, traces in result.variables.items()

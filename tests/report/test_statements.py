@@ -13,7 +13,7 @@ import pytest
 import xarray as xr
 
 import ocean_gapfill as og
-from ocean_gapfill.report import paragraph, review, viewer
+from ocean_gapfill.report import evidence, paragraph, review, viewer
 from ocean_gapfill.simulation import simulate_buoy, simulate_reanalysis
 
 
@@ -61,7 +61,7 @@ def test_only_the_filled_series_are_counted_and_scored_with_the_method_and_optio
     method = og.methods.Bridge(hurst=0.8)
     filled = og.fill_gaps(ds, method, seed=3)
     page = written(filled)
-    scores = og.cross_validate(filled, method, variables=["gappy"], by_length=False, seed=3).iloc[0]
+    scores = og.cross_validate(filled, method, variables=["gappy"], by_length=False, crps=False, seed=3).iloc[0]
     said = words(page)
     assert "gappy and whole, from 2020-01-01 00:00 to 2020-01-21 19:00" in said
     assert "Gaps in 1 series, namely gappy, were filled" in said
@@ -157,3 +157,29 @@ def test_a_result_of_the_first_release_gets_a_report(written):
     page = written(filled)
     assert "hidden values, the 95% band held" in words(page)
     assert "another method" not in page
+
+
+def test_gaps_that_were_left_are_explained_and_take_no_part_in_the_accuracy(written):
+    ds = walks(1500, ["x"])
+    ds.x[20::30], ds.x[600:900] = np.nan, np.nan
+    page = written(og.fill_gaps(ds, "linear", max_gap="6h"))
+    assert "Gaps longer than 6h were left empty" in words(page)
+    assert "left empty in gaps longer than 6h" in words(page, 'id="gap-list"', "</table>")
+    # Across one missing step, a line misses a random walk by the root of a half.
+    assert float(table(page, "variables")["x"].split()[3]) == pytest.approx(0.5**0.5, rel=0.15)
+
+
+def test_the_verdict_works_as_max_gap_and_does_not_vouch_for_a_longer_fill(written):
+    ds = walks(900, ["x"])
+    ds.x[200:700] = np.nan
+    page = written(og.fill_gaps(ds, "linear"))
+    assert "much longer than any that could be tested" in page
+    verdict, length = re.search(r"(\S+) gaps of (\d+ h|[\d.]+ days?);", table(page, "lengths")["x"]).groups()
+    rows, ds = pd.Timedelta(length) // pd.Timedelta("1h"), walks(900, ["x"])
+    ds.x[100 : 100 + rows], ds.x[500 : 501 + rows] = np.nan, np.nan
+    assert np.flatnonzero(og.fill_gaps(ds, "linear", max_gap=verdict).x.isnull()).tolist() == [*range(500, 501 + rows)]
+
+
+@pytest.mark.parametrize(("coverage", "said"), [(0.9, "too narrow"), (0.94, ""), (1, "wide")])
+def test_a_band_is_judged_by_its_misses(coverage, said):
+    assert evidence.Score(100, 100, 0, 1, 1, 1, "", 1, coverage, level=0.95).band == said
