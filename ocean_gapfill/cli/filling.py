@@ -29,7 +29,7 @@ Files = tuple[Path, ...]
 @options.seed
 @click.option("--model", "model_file", type=PATH, help="Fill with a model saved by `fit`, and with its seed.")
 @click.option("--since", metavar="TIME", help="Write only from this time on; what comes before still informs it.")
-@click.option("--report", type=PATH, help="Also write a page of pictures and validation, .html.")
+@click.option("--report", type=PATH, help="Also write a page to review the fill on, .html.")
 @click.option("--each", is_flag=True, help="Treat each file as a record of its own.")
 @click.option("--array", is_flag=True, help="Group the files by site, and fill each site with its neighbours' help.")
 @click.option("--workers", type=click.IntRange(1), help="For many records: local processes.  [default: one a core]")
@@ -103,7 +103,8 @@ def fill_one(
     if report:
         from ocean_gapfill.report import write_report
 
-        write_report(filled, report, model, overwrite=overwrite, title=record.dataset.attrs.get("title", title))
+        title = record.dataset.attrs.get("title", title)
+        write_report(filled, report, model, overwrite=overwrite, references=references, title=title)
     return filled
 
 
