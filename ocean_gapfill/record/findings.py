@@ -126,7 +126,7 @@ def _codes(record: Record) -> Iterator[tuple]:
             original = as_columns(original, ds.variables[name], timeline.dim)
             own = [column for column in timeline.columns if column.series.variable == name]
             for code, column in product(blanked_codes(ds, name, record.settings), own):
-                rows = np.flatnonzero(column.sampled)
+                rows = np.flatnonzero(column.sampled | ~np.isnan(original[:, column.index]))
                 reason = f"It reads {code:.10g}, which is taken for a logger's code for a missing value."
                 for first, stop in zip(*runs(among(original[rows, column.index], [code])), strict=True):
                     stated = str(Kind.OUT_OF_RANGE), code, column.series.units, stop - first, True, reason

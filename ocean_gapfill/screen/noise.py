@@ -7,8 +7,8 @@ import numpy as np
 from ocean_gapfill.core.panel import Floats, Quantity
 from ocean_gapfill.screen.findings import Finding, Kind, amount
 from ocean_gapfill.screen.suspect import Suspect
-from ocean_gapfill.screen.windows import Sums
-from ocean_gapfill.screen.witnesses import roughness_ratio
+from ocean_gapfill.screen.windows import MEAN_TO_DEVIATION, Sums
+from ocean_gapfill.screen.witnesses import TYPICAL, roughness_ratio
 
 SHORTEST = 10  # readings
 SHORTEST_FLANK = 24
@@ -17,6 +17,7 @@ DOUBTED = 1.6  # is multiplied up for a burst that is short, or not white, or in
 LONG = 64  # readings; the ratio of a shorter burst is more often chance
 WHITE = -0.5  # the correlation of successive jumps in white noise; in a storm it stays near 0
 TIDAL = 0.7  # the correlation of a series' successive changes, above which noise hardly shows in it
+UPPER_QUARTILE = 1.15  # of the size of a standard normal variable
 EDGE = 48  # readings on each side of a burst's edge
 
 
@@ -24,19 +25,21 @@ def find_noise(suspect: Suspect) -> Iterator[Finding]:
     residuals, panel = suspect.residuals, suspect.panel
     is_sunlight = suspect.series.quantity is Quantity.SUNLIGHT and panel.dated
     shortest = max(SHORTEST, 1 / panel.step) if is_sunlight else SHORTEST  # broken cloud stops at night
+    # Beside a long calm, ordinary weather is no burst. So a burst must be rough for the livelier part of the record too.
+    calm = min(np.quantile(residuals.roughness[:: 1 + len(residuals.rows) // 2000], 0.75) / UPPER_QUARTILE, 1)
     for window in _rough_windows(residuals.roughness, residuals.forward, suspect.spreads.tails):
         first, stop = _unbroken(suspect, *_edges(residuals.roughness, *window))
         if stop - first < shortest:
             continue
         # A series is also rough against the others when one of them is noisy, so it must be rough by itself too.
         ratio = min(roughness_ratio(each, first, stop) for each in (residuals.roughness, residuals.roughness_alone))
-        if ratio < NOTICED:
+        if ratio < NOTICED or np.exp(np.log(residuals.roughness[first:stop]).mean()) < NOTICED * TYPICAL * calm:
             continue
         needed = DOUBTED * suspect.spreads.tails**2 * np.sqrt(max(LONG / (stop - first), 1))
         correlation = _correlation(residuals.forward[first:stop])
         if suspect.regression.smoothness < TIDAL:
             correlation = (correlation + _correlation(np.diff(residuals.values[first:stop]))) / 2
-        needed *= np.exp(2 * (correlation - WHITE))
+        needed *= np.exp(2 * max(correlation - WHITE, 0))
         if ratio < needed or not _is_sudden(residuals.roughness, first, stop):
             continue
         if suspect.detached[first:stop].mean() > 0.5 or suspect.witnesses.roughened(
@@ -77,13 +80,14 @@ def _is_sudden(roughness: Floats, first: int, stop: int) -> bool:
 def _rough_windows(roughness: Floats, jumps: Floats, tails: float) -> Iterator[tuple[int, int]]:
     """Windows of any length that zigzag and are rougher than both flanks: the clearest first, none overlapping."""
     sums, count = Sums.of(np.log(roughness)), len(roughness)
-    lengths = 12 * 2 ** np.arange(max(int(np.log2(count / 16)) + 1, 0))
+    lengths = 12 * 2 ** np.arange(max(int(np.log2(count / 12)) + 1, 0))
     starts = [np.arange(0, count - length + length // 4, length // 4) for length in lengths]
     if not starts:
         return
     first, length = np.concatenate(starts), np.repeat(lengths, [len(each) for each in starts])
     stop, flank = np.minimum(first + length, count), np.maximum(length, SHORTEST_FLANK)
-    contrast = sums.mean(first, stop) - np.fmax(sums.mean(first - flank, first), sums.mean(stop, stop + flank))
+    around = np.fmax(sums.mean(first - flank, first), sums.mean(stop, stop + flank))
+    contrast = sums.mean(first, stop) - np.nan_to_num(around, nan=np.log(TYPICAL))
     is_rough = contrast > np.log(NOTICED * tails) * np.maximum(1, np.sqrt(SHORTEST_FLANK / length))
     zigzags = Sums.of(np.sign(jumps[1:] * jumps[:-1])).mean(first, stop - 1) < 0
     noticed = np.flatnonzero(is_rough & zigzags)
@@ -96,7 +100,7 @@ def _rough_windows(roughness: Floats, jumps: Floats, tails: float) -> Iterator[t
 
 def _edges(roughness: Floats, first: int, stop: int) -> tuple[int, int]:
     """The run of readings around a window that is likeliest to be as rough as it, and not as calm as its flanks."""
-    rough = np.exp(np.log(roughness[first:stop]).mean()) * 1.5  # from the geometric mean to the mean
+    rough = np.exp(np.log(roughness[first:stop]).mean()) / TYPICAL / MEAN_TO_DEVIATION
     calm = rough / max(roughness_ratio(roughness, first, stop), NOTICED)
     offset = max(first - (stop - first), 0)
     around = np.minimum(roughness[offset : stop + (stop - first)], rough)  # a lone spike is no burst

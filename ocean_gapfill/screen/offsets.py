@@ -32,6 +32,7 @@ FLANK_WEIGHT = 0.5
 SCATTER_TO_SPREAD = 2.5  # levels are correlated, so that long blocks differ more than short ones side by side
 MOST_ROWS_PER_READING = 2  # a stretch that is mostly gap is not one stretch
 WAVE_PERIOD_ODDS = 4.0
+SHORT, SHORT_ODDS = 14, 5.0  # readings, and the log odds lost for each factor of e below that
 LEAST_RISE = 0.4  # of a fault's size
 RELAPSES, RELAPSE_ODDS = 2, 3.0  # a sensor that drifted one way so often is likelier to do so again, by these log odds
 UNEQUAL = 0.3  # the sea moves on under a fault, so that its two jumps may differ by this share
@@ -74,7 +75,12 @@ def find_offsets(suspect: Suspect) -> Iterator[Finding]:
     settled, drifts = np.zeros(len(scores), bool), Counter[bool]()
     for describe, first, stop, size, margin in sorted(found, key=lambda candidate: -candidate[-1]):
         is_likely = margin > 0 or (describe in (_step, _drift) and drifts[size > 0] >= RELAPSES)
-        if is_likely and not settled[first:stop].any() and (finding := describe(suspect, first, stop, size)):
+        # A jump is the edge of one fault only, so the reading on either side must be free too.
+        if (
+            is_likely
+            and not settled[max(first - 1, 0) : stop + 1].any()
+            and (finding := describe(suspect, first, stop, size))
+        ):
             settled[first:stop] = True
             drifts[size > 0] += finding.kind is Kind.DRIFT
             yield finding
@@ -109,7 +115,8 @@ def _steps(suspect: Suspect, sums: Sums, jumps: Jumps) -> Candidates:
     allowed = np.sqrt(jumps.usual[onset] ** 2 + jumps.usual[end] ** 2 + (UNEQUAL * size / 3) ** 2)
     mismatch = _surprise((jumps.size[onset] + jumps.size[end]) / allowed)
     evidence = jumps.surprise[onset] + jumps.surprise[end] - mismatch - np.log(length)
-    hopeful = evidence > 2
+    is_equal = abs(jumps.size[onset] + jumps.size[end]) < np.maximum(abs(size), 3 * allowed)
+    hopeful = is_equal & (evidence > 0)
     first, stop, size = jumps.position[onset[hopeful]], jumps.position[end[hopeful]], size[hopeful]
     evidence = evidence[hopeful] + _level_evidence(suspect, sums, first, stop, size, _BOX)
     return Candidates(first, stop, size, evidence - STEP_DOUBTED)
@@ -178,7 +185,8 @@ def _level_evidence(
     never_rose = (levels[_LAST_INSIDE] - levels[_JUST_BEFORE]) * size < LEAST_RISE * size**2
     rows = suspect.residuals.rows
     is_broken = rows[stop - 1] - rows[first] > MOST_ROWS_PER_READING * length * suspect.spacing
-    return np.where(never_rose | is_broken, -np.inf, evidence - _handicap(suspect))
+    repeated = SHORT_ODDS * np.log(SHORT / length).clip(0)  # the level of a short stretch only repeats its jumps
+    return np.where(never_rose | is_broken, -np.inf, evidence - repeated - _handicap(suspect))
 
 
 def _scatter(sums: Sums, first: Integers, length: Integers) -> Floats:

@@ -52,8 +52,10 @@ def residuals_of(panel: Panel, inputs: Inputs, column: int, fit: Regression, usu
     grown = error_alone[bridged] * spacing[bridged] ** (0.5 + max(fit.smoothness, 0))
     wander = np.interp(spacing[bridged], 2 ** np.arange(1, len(usual_range.wander) + 1), usual_range.wander)
     error_alone[bridged] = np.minimum(grown, wander).clip(error_alone[bridged])
-    nothing = np.zeros(len(values))
-    alone = _both_ways(values, rows, fit.lags, (fit.alone, fit.alone), (nothing, nothing), max(fit.error_alone, floor))
+    nothing, largest = np.zeros(len(values)), usual_range.largest_change
+    alone = _both_ways(
+        values, rows, fit.lags, (fit.alone, fit.alone), (nothing, nothing), max(fit.error_alone, floor), largest
+    )
 
     neighbours, count = inputs.columns(fit.neighbours), len(fit.lags)
     jumps, error = alone, error_alone
@@ -61,7 +63,7 @@ def residuals_of(panel: Panel, inputs: Inputs, column: int, fit: Regression, usu
         changes = inputs.changes[neighbours]
         weights = fit.forward[:count], fit.backward[:count]
         explained = fit.forward[count:] @ changes, fit.backward[count:] @ changes
-        helped = _both_ways(values, rows, fit.lags, weights, explained, max(fit.error, floor))
+        helped = _both_ways(values, rows, fit.lags, weights, explained, max(fit.error, floor), largest)
         lost = (fit.lost_variance @ ~inputs.has_change[neighbours])[rows]
         error_helped = np.sqrt(max(fit.error, floor) ** 2 + lost)
         helps = (error_helped < error_alone) & ~bridged
@@ -111,22 +113,25 @@ def _both_ways(
     weights: tuple[Floats, Floats],
     explained: tuple[Floats, Floats],
     error: float,
+    largest: float,
 ) -> Floats:
     """Each reading's jump from the one before, as found forward and as found backward in time."""
     limit, jumps = LARGEST_FOLLOWED * error, np.zeros((2, len(rows)))
-    jumps[0] = unexpected_changes(values, lags, weights[0], explained[0], limit)[rows]
+    jumps[0] = unexpected_changes(values, lags, weights[0], explained[0], limit, largest)[rows]
     # Seen backward, each change has the other sign, and belongs to the row before.
-    reverse = unexpected_changes(values[::-1].copy(), lags, weights[1], -np.roll(explained[1][::-1], 1), limit)
+    reverse = unexpected_changes(values[::-1].copy(), lags, weights[1], -np.roll(explained[1][::-1], 1), limit, largest)
     jumps[1, 1:] = -reverse[::-1][rows[:-1]]
     return jumps
 
 
 @kernel
-def unexpected_changes(values: Floats, lags: Integers, weights: Floats, explained: Floats, limit: float) -> Floats:
+def unexpected_changes(
+    values: Floats, lags: Integers, weights: Floats, explained: Floats, limit: float, largest: float
+) -> Floats:
     """Each reading's change from the one before, less what the lagged changes predict and what is `explained`.
 
     Predictions stand in for the changes within a gap. Of a jump, only `limit` is passed on to later predictions, so
-    that it has no echo one lag later.
+    that it has no echo one lag later; or the `largest` ordinary change, while the predictions are catching up.
     """
     changes, jumps = np.zeros(len(values)), np.zeros(len(values))
     last, expected = -1, 0.0
@@ -145,8 +150,8 @@ def unexpected_changes(values: Floats, lags: Integers, weights: Floats, explaine
             jumps[row] = values[row] - values[last] - expected
             followed = jumps[row] / (row - last)
             misses = 1.0 if row - last > LONGEST_BRIDGED else misses + ((abs(followed) > limit) - misses) / 8
-            if misses < ASTRAY:
-                followed = min(max(followed, -limit), limit)
+            most = limit if misses < ASTRAY else max(limit, largest)
+            followed = min(max(followed, -most), most)
             for passed in range(last + 1, row + 1):
                 changes[passed] += followed
         last, expected = row, 0.0

@@ -9,6 +9,7 @@ from ocean_gapfill.screen.residuals import Residuals
 
 STARTLED = 4.5  # standard deviations: a jump of another series that shows an event, at its onset
 STARTLED_TWICE = 3.0  # or at both of its ends
+TYPICAL = 0.53  # the geometric mean of the size of a standard normal variable, and so of a sound series' roughness
 ROUGHENED = 2.0  # times its own roughness before and after
 SHARE_OF_JUMP = 0.2  # a witness must see at least this much, for some series is always a little startled
 SHARE_OF_BLAME = 0.5  # a series that disagrees with the others by this much of what the suspect does may be the cause
@@ -71,7 +72,7 @@ def roughness_ratio(roughness: Floats, first: int, stop: int, shortest_flank: in
     flank = max(stop - first, shortest_flank)
     flanks = [roughness[max(first - flank, 0) : first], roughness[stop : stop + flank]]
     around = [np.log(each).mean() for each in flanks if len(each) >= shortest_flank // 2]
-    return float(np.exp(np.log(roughness[first:stop]).mean() - max(around, default=0.0)))
+    return float(np.exp(np.log(roughness[first:stop]).mean() - max(around, default=np.log(TYPICAL))))
 
 
 def _is_computed(one: Series, other: Series) -> bool:

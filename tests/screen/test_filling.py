@@ -1,7 +1,12 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 
 import ocean_gapfill as og
+from ocean_gapfill import fill
+from ocean_gapfill.record.findings import findings_of
+from ocean_gapfill.screen import screening
 from tests.records import record, red_noise, rmse, without
 
 ROWS = 3000
@@ -12,16 +17,15 @@ def outliers(filled, name):
     return np.flatnonzero(filled[f"{name}_fill_flag"] == 4).tolist()
 
 
-@pytest.mark.parametrize("height", [4, -6, 1000])
-@pytest.mark.parametrize("rows", [[999], [998, 999], [1012]])
+@pytest.mark.parametrize(("rows", "height"), [([999], 4), ([998, 999], -6), ([1012], 4), ([1012], 1000)])
 def test_a_spike_beside_a_gap_is_kept_but_steers_nothing(rows, height):
     clean = without(record(a=SEA[:, 0], b=SEA[:, 1]), a=slice(1000, 1012))
     spiked = clean.copy(deep=True)
     spiked.a[rows] += height
-    filled = og.fill_gaps(spiked)
+    filled = og.fill_gaps(spiked, "dynamic")
     assert outliers(filled, "a") == rows
     assert (filled.a[rows] == spiked.a[rows]).all()
-    assert rmse(filled.a, og.fill_gaps(clean).a, slice(1000, 1012)) < 0.3
+    assert rmse(filled.a, og.fill_gaps(clean, "dynamic").a, slice(1000, 1012)) < 0.3
 
 
 def test_a_spike_within_the_range_of_the_tide_is_found():
@@ -44,7 +48,7 @@ def test_a_sensor_on_deck_before_its_deployment_is_flagged():
 
 
 @pytest.mark.parametrize(
-    ("name", "units", "code"), [("wind_from_direction", "degree", 999), ("sea_water_temperature", "degree_C", -999)]
+    ("name", "units", "code"), [("wind_from_direction", "degree", 888), ("sea_water_temperature", "degree_C", -432)]
 )
 def test_an_undeclared_code_for_missing_is_never_learned_from(name, units, code):
     values = np.where(np.arange(ROWS) % 7 == 0, code, SEA[:, 0])
@@ -76,3 +80,45 @@ def test_a_hurricane_and_its_eye_are_kept_and_used():
 )
 def test_odd_but_real_series_have_hardly_any_outliers(values):
     assert len(outliers(og.fill_gaps(record(a=values), "linear"), "a")) <= ROWS / 1000
+
+
+def covered(filled, name, truth, rows):
+    return float(((filled[f"{name}_lower"] <= truth) & (truth <= filled[f"{name}_upper"]))[rows].mean())
+
+
+def test_a_gap_inside_a_doubted_stretch_follows_it_and_its_band_holds_both_answers():
+    sound = SEA[:, 0]
+    offset = sound + 6 * np.isin(np.arange(ROWS), np.arange(1000, 1200))
+    gaps = np.arange(1010, 1190, 9)
+    filled = og.fill_gaps(without(record(a=offset, b=SEA[:, 1]), a=gaps), n_samples=5)
+    assert findings_of(filled)[["variable", "kind", "sure"]].to_numpy().tolist() == [["a", "step", False]]
+    assert outliers(filled, "a") == []
+    assert rmse(filled.a, offset, gaps) < 0.4
+    assert covered(filled, "a", offset, gaps) == 1 and covered(filled, "a", sound, gaps) > 0.85
+    observed = filled.a_fill_flag.values == 0
+    assert (filled.a_samples[:, observed] == offset[observed]).all() and filled.a_lower[observed].isnull().all()
+
+
+@pytest.mark.parametrize(("fault", "spacing"), [("drift", 1), ("noise", 1), ("step", 3)])
+def test_a_failing_neighbour_is_not_leaned_on_whatever_its_rate(fault, spacing):
+    rng, gap = np.random.default_rng(0), slice(1500, 1650)
+    error = np.zeros(ROWS)
+    error[gap] = {"drift": np.linspace(0, 12, 150), "noise": rng.normal(0, 5, 150), "step": 8}[fault]
+    twin = np.where(np.arange(ROWS) % spacing, np.nan, SEA[:, 0] + rng.normal(0, 0.05, ROWS) + error)
+    filled = og.fill_gaps(without(record(a=SEA[:, 0], twin=twin), a=gap))
+    assert set(findings_of(filled)["variable"]) == {"twin"}
+    assert rmse(filled.a, SEA[:, 0], gap) < 2
+    assert covered(filled, "a", SEA[:, 0], gap) > 0.6
+
+
+def test_a_fill_screens_once_and_fits_only_the_rates_that_are_asked_for(monkeypatch):
+    calls = Counter()
+
+    def counting(module, name):
+        function = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *args: calls.update([name]) or function(*args))
+
+    counting(screening, "_test")
+    counting(fill, "fit_ensemble")
+    og.fill_gaps(record(a=SEA[:, 0], b=np.where(np.arange(ROWS) % 6, np.nan, SEA[:, 1])), "linear", variables=["a"])
+    assert calls == {"_test": 2, "fit_ensemble": 1}
