@@ -1,4 +1,7 @@
-"""Which gaps are filled, and why the others are left. One decision holds for each outage of an instrument."""
+"""Which gaps are filled, and why the others are left.
+
+A gap is filled whole or left whole, and one decision holds for each outage of an instrument.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -92,14 +95,11 @@ class Policy:
     def flags(self, instrument: Sequence[Candidate], times: Floats) -> Iterator[Integers]:
         """For each series of an instrument, the flag of each row of its gaps."""
         left = self._left_for_length(instrument)
-        is_shared = len(instrument) > 1 and any(each.any() for each in left)
-        shortest_left = _shortest_left_in_silence(instrument, left, len(times)) if is_shared else None
+        if len(instrument) > 1 and any(each.any() for each in left):
+            left = _with_strays(instrument, left, len(times))
         for candidate, gap_left in zip(instrument, left, strict=True):
             column, gaps, _, climatology = candidate
             filled = (self._fillable(candidate) & ~gap_left)[gaps.number]
-            if shortest_left is not None:
-                # A longer gap of one bin may run through a left outage, and would pass there for the whole instrument.
-                filled &= gaps.spans[gaps.number] <= shortest_left[gaps.rows]
             filled &= ~self._in_leave_period(column.series.label, column.series.variable, times[gaps.rows])
             yield np.select(
                 [~filled, ~gaps.inside[gaps.number], climatology],
@@ -177,14 +177,20 @@ def _outage_shares(gaps: Sequence[Gaps], voting: Sequence[Mask], marked: Sequenc
     return np.split(shares, np.cumsum([len(each.sizes) for each in gaps])[:-1])
 
 
-def _shortest_left_in_silence(instrument: Sequence[Candidate], left: Sequence[Mask], rows: int) -> Floats:
-    """For each row in which the instrument observed nothing, the span of the shortest gap that is left there."""
+def _with_strays(instrument: Sequence[Candidate], left: Sequence[Mask], rows: int) -> list[Mask]:
+    """Also leave the gaps that run through a shorter one which is left while the whole instrument is silent.
+
+    A profiler's top bin may be missing for years, and its estimates would pass there for the whole water column.
+    """
     shortest = np.full(rows, np.inf)
     for (_, gaps, _, _), gap_left in zip(instrument, left, strict=True):
         shortest[gaps.rows] = np.minimum(shortest[gaps.rows], np.where(gap_left, gaps.spans, np.inf)[gaps.number])
     for candidate in instrument:
         shortest[candidate.column.held] = np.inf
-    return shortest
+    return [
+        gap_left | (gaps.share(gaps.spans[gaps.number] > shortest[gaps.rows]) > 0)
+        for (_, gaps, _, _), gap_left in zip(instrument, left, strict=True)
+    ]
 
 
 def _calm(column: Column, timeline: Timeline) -> Mask:

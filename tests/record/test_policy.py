@@ -73,7 +73,7 @@ def test_a_silent_profiler_gets_no_stray_bins():
     )
     filled = decided(ds, ["u[depth=10]", "u[depth=120]"])
     assert filled.u[LONG].isnull().all()
-    assert filled.u.notnull().sum() == 12 * (DAYS - 200)
+    assert filled.u.isnull().sum("time").values.tolist() == [780] + [200] * 11
 
 
 def test_a_result_says_why_each_stretch_is_empty():
