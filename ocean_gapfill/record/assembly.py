@@ -18,71 +18,102 @@ from ocean_gapfill.record.policy import Candidate, Gaps, Policy
 from ocean_gapfill.sampling.columns import Column
 from ocean_gapfill.sampling.timeline import Timeline
 
-Targets = dict[str, list[tuple[Target, Fill | None]]]  # by label: a series' place in each panel, and that panel's fill
+
+class Estimates(NamedTuple):
+    """A series as the target of one panel, with that panel's fill if it has one."""
+
+    target: Target
+    fill: Fill | None
+
+
+Targets = dict[str, list[Estimates]]  # by label, with one entry for each rate at which the series was sampled
+
+
+class Decision(NamedTuple):
+    """What the gap policy admits of one series."""
+
+    rows: Integers  # of its gaps
+    flags: Integers  # for each of those
 
 
 class Request(NamedTuple):
+    """What is to be written on one time axis."""
+
     labels: set[str]  # of the series to fill
-    decisions: dict[str, tuple[Integers, Integers]]  # by label: the rows of the gaps, and their flags
+    decisions: dict[str, Decision]  # by label
     draws: int
 
 
-def decide(
-    timeline: Timeline, targets: Targets, panels: Sequence[Panel], policy: Policy
-) -> dict[str, tuple[Integers, Integers]]:
+def decide(timeline: Timeline, targets: Targets, panels: Sequence[Panel], policy: Policy) -> dict[str, Decision]:
     """Put each instrument of a time axis to the gap policy. A series of several rates goes by its first panel."""
-    decisions: dict[str, tuple[Integers, Integers]] = {}
+    decisions: dict[str, Decision] = {}
     for panel in panels:
         for columns in instruments(panel):
-            own = (panel.series[column].label for column in columns if not panel.series[column].predictor_only)
-            if labels := [label for label in own if label in targets and label not in decisions]:
-                candidates = [_candidate(targets[label], timeline) for label in labels]
-                flags = policy.flags(candidates, timeline.times)
-                for label, candidate, own_flags in zip(labels, candidates, flags, strict=True):
-                    decisions[label] = candidate.gaps.rows, own_flags
+            own = [panel.series[column].label for column in columns if not panel.series[column].predictor_only]
+            undecided = [label for label in own if label in targets and label not in decisions]
+            if not undecided:
+                continue
+            candidates = [_candidate(targets[label], timeline) for label in undecided]
+            flags = policy.flags(candidates, timeline.times)
+            for label, candidate, own_flags in zip(undecided, candidates, flags, strict=True):
+                decisions[label] = Decision(candidate.gaps.rows, own_flags)
     return decisions
-
-
-def _candidate(targets: list[tuple[Target, Fill | None]], timeline: Timeline) -> Candidate:
-    gaps = gaps_of([target for target, _ in targets], timeline)
-    estimated, climatology = np.zeros((2, len(gaps.rows)), bool)
-    for target, fill in targets:
-        if fill is not None:
-            here = target.row_map.owned[gaps.rows]
-            at = target.row_map.cells[gaps.rows[here]], target.position
-            estimated[here], climatology[here] = np.isfinite(fill.value[at]), fill.climatology[at]
-    return Candidate(targets[0][0].column, gaps, estimated, climatology)
 
 
 def gaps_of(targets: Sequence[Target], timeline: Timeline) -> Gaps:
     """The gaps of a series, over all the rates at which it was sampled."""
     column = targets[0].column
-    return Gaps.of(
-        column, np.any([column.states == State.REJECTED, *(target.gaps for target in targets)], axis=0), timeline
-    )
+    rejected = column.states == State.REJECTED
+    wanting = np.any([rejected, *(target.gaps for target in targets)], axis=0)
+    return Gaps.of(column, wanting, timeline)
 
 
 def assemble(ds: xr.Dataset, name: str, timeline: Timeline, targets: Targets, request: Request) -> Parts:
-    variable, dim = ds.variables[name], timeline.dim
-    given = as_columns(given_values(ds, name), variable, dim)
-    dtype = np.promote_types(given.dtype, np.float32) if given.dtype.kind == "f" else np.dtype(float)
-    value, (error, lower, upper) = given.astype(dtype), (np.full(given.shape, np.nan, dtype) for _ in range(3))
-    flag = np.where(np.isnan(value), np.int8(FillFlag.NOT_SAMPLED), np.int8(FillFlag.OBSERVED))
-    flag[manual_cells(ds, name, dim)] = FillFlag.MANUAL
+    """A variable's values, errors, band, flags, rejected values and draws, each in the variable's own shape."""
     columns = [column for column in timeline.columns if column.series.variable == name]
-    earlier = set_aside(ds, name)
-    original = _reject(value, columns, None if earlier is None else as_columns(earlier, variable, dim))
-    samples = np.repeat(value[None], request.draws, axis=0) if request.draws else None
-    parts = Parts(value, error, lower, upper, flag, original, samples)
+    parts = _as_observed(ds, name, timeline.dim, columns, request.draws)
     for column in columns:
+        # Views, through which one series' part of each array is written.
         own = Parts._make(None if part is None else part[..., column.index] for part in parts)
+        label = column.series.label
         if column.series.sensor_error is not None:
             own.standard_error[column.good] = column.series.sensor_error
-        if column.series.label in targets:
-            _fill(own, column, targets[column.series.label], request)
-        else:
+        if label not in targets:
             own.fill_flag[~column.held] = FillFlag.MISSING
-    return Parts._make(None if part is None else from_columns(part, variable, dim) for part in parts)
+        elif label not in request.labels:
+            own.fill_flag[request.decisions[label].rows] = FillFlag.MISSING
+        else:
+            _fill(own, targets[label], request.decisions[label])
+    variable = ds.variables[name]
+    return Parts._make(None if part is None else from_columns(part, variable, timeline.dim) for part in parts)
+
+
+def _candidate(estimates: list[Estimates], timeline: Timeline) -> Candidate:
+    """A series' gaps, and which of their rows have an estimate, or only the usual cycle."""
+    gaps = gaps_of([each.target for each in estimates], timeline)
+    estimated, climatology = np.zeros((2, len(gaps.rows)), bool)
+    for target, fill in estimates:
+        if fill is not None:
+            at_this_rate = target.row_map.owned[gaps.rows]
+            cells = target.row_map.cells[gaps.rows[at_this_rate]]
+            estimated[at_this_rate] = np.isfinite(fill.value[cells, target.position])
+            climatology[at_this_rate] = fill.climatology[cells, target.position]
+    return Candidate(estimates[0].target.column, gaps, estimated, climatology)
+
+
+def _as_observed(ds: xr.Dataset, name: str, dim: str, columns: list[Column], draws: int) -> Parts:
+    """The parts before any estimate, as `(time, place)`."""
+    variable = ds.variables[name]
+    given = as_columns(given_values(ds, name), variable, dim)
+    dtype = np.promote_types(given.dtype, np.float32) if given.dtype.kind == "f" else np.dtype(float)
+    value = given.astype(dtype)
+    error, lower, upper = (np.full(given.shape, np.nan, dtype) for _ in range(3))
+    flag = np.where(np.isnan(value), np.int8(FillFlag.NOT_SAMPLED), np.int8(FillFlag.OBSERVED))
+    flag[manual_cells(ds, name, dim)] = FillFlag.MANUAL
+    earlier = set_aside(ds, name)
+    original = _reject(value, columns, None if earlier is None else as_columns(earlier, variable, dim))
+    samples = np.repeat(value[None], draws, axis=0) if draws else None
+    return Parts(value, error, lower, upper, flag, original, samples)
 
 
 def _reject(value: np.ndarray, columns: list[Column], earlier: np.ndarray | None) -> np.ndarray | None:
@@ -97,29 +128,32 @@ def _reject(value: np.ndarray, columns: list[Column], earlier: np.ndarray | None
     return original
 
 
-def _fill(parts: Parts, column: Column, targets: list[tuple[Target, Fill | None]], request: Request) -> None:
-    gap_rows, flags = request.decisions[column.series.label]
-    if column.series.label not in request.labels:
-        parts.fill_flag[gap_rows] = FillFlag.MISSING
-        return
-    fills = [(target, fill) for target, fill in targets if fill is not None]
-    for target, fill in fills:
-        if (outlier := fill.outlier[:, target.position]).any():
-            rows = np.flatnonzero(target.row_map.owned & column.good)
-            parts.fill_flag[rows[outlier[target.row_map.cells[rows]]]] = FillFlag.OBSERVED_OUTLIER
-    parts.fill_flag[gap_rows] = flags
-    filled = gap_rows[flags != FillFlag.MISSING]
-    for target, fill in fills:
-        rows = filled[target.row_map.owned[filled]]
-        at = (target.row_map.cells[rows], target.position)
-        lower, upper = fill.lower[at], fill.upper[at]
-        turned = upper - lower < 360  # the whole circle stays 0 to 360
-        parts.value[rows] = _as_given(fill.value[at], column)
-        parts.standard_error[rows] = fill.standard_error[at] / column.scale
-        parts.lower[rows] = np.where(turned, _as_given(lower, column), lower / column.scale)
-        parts.upper[rows] = np.where(turned, _as_given(upper, column), upper / column.scale)
-        if parts.samples is not None and fill.samples is not None:
-            parts.samples[:, rows] = _as_given(fill.samples[:, *at], column)
+def _fill(parts: Parts, estimates: list[Estimates], decision: Decision) -> None:
+    """Write one series' flags, and the estimates that the policy admits."""
+    admitted = decision.rows[decision.flags != FillFlag.MISSING]
+    for target, fill in estimates:
+        if fill is not None:
+            _flag_outliers(parts, target, fill)
+            _write_estimates(parts, target, fill, admitted[target.row_map.owned[admitted]])
+    parts.fill_flag[decision.rows] = decision.flags
+
+
+def _flag_outliers(parts: Parts, target: Target, fill: Fill) -> None:
+    is_outlier = fill.outlier[:, target.position]
+    if is_outlier.any():
+        rows = np.flatnonzero(target.row_map.owned & target.column.good)
+        parts.fill_flag[rows[is_outlier[target.row_map.cells[rows]]]] = FillFlag.OBSERVED_OUTLIER
+
+
+def _write_estimates(parts: Parts, target: Target, fill: Fill, rows: Integers) -> None:
+    column, at = target.column, (target.row_map.cells[rows], target.position)
+    parts.value[rows] = _as_given(fill.value[at], column)
+    parts.standard_error[rows] = fill.standard_error[at] / column.scale
+    is_whole_circle = fill.upper[at] - fill.lower[at] >= 360  # such a band stays 0 to 360, in any range of directions
+    for edge, estimated in ((parts.lower, fill.lower[at]), (parts.upper, fill.upper[at])):
+        edge[rows] = np.where(is_whole_circle, estimated / column.scale, _as_given(estimated, column))
+    if parts.samples is not None and fill.samples is not None:
+        parts.samples[:, rows] = _as_given(fill.samples[:, *at], column)
 
 
 def _as_given(values: Floats, column: Column) -> Floats:

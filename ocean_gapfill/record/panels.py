@@ -1,4 +1,7 @@
-"""From time axes to panels: one for each rate, which the series of other rates join as predictors."""
+"""From time axes to panels: one for each rate, which the series of other rates join as predictors.
+
+A time axis has *rows*, at the stamps that the file gives. A panel has *cells*, one step apart. A `RowMap` joins them.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,17 +13,20 @@ import numpy as np
 from ocean_gapfill.cf.limits import check_grid
 from ocean_gapfill.cf.quality import State
 from ocean_gapfill.cf.settings import Settings
-from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel
+from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel, Series
+from ocean_gapfill.record.resampling import resample
 from ocean_gapfill.sampling.columns import Column
 from ocean_gapfill.sampling.schedule import Grid, Schedule
 from ocean_gapfill.sampling.timeline import Timeline
-from ocean_gapfill.transforms.channels import angle_of
+
+SAME_RATE = 1e-4  # relative difference of two steps that stems from rounded stamps
+SAME_INSTANT = 1e-3  # of a step
 
 
 class RowMap(NamedTuple):
     """How the rows of a time axis lie in a panel, for the series of one schedule."""
 
-    cells: Integers  # each row's row in the panel
+    cells: Integers  # each row's cell in the panel
     owned: Mask  # the rows that are at this rate, and inside the panel
     slots: Mask  # of those, the ones that are due
     spares: Integers  # the other rows inside the panel, least central first
@@ -52,64 +58,120 @@ class MappedPanel:
         return clock.duration(length, name) / clock.day / self.panel.step
 
 
+class _Group(NamedTuple):
+    """Series that share a schedule, with that schedule's grid at one of its rates."""
+
+    grid: Grid
+    schedule: Schedule
+    columns: tuple[Column, ...]
+
+
 def build_panels(timelines: Sequence[Timeline], settings: Settings, latitude: float | None) -> tuple[MappedPanel, ...]:
-    """The best observed comes first."""
+    """A panel for each rate on each time axis. The best observed comes first."""
     mapped_panels = [
-        _panel_at(timeline, rate, timelines, settings, latitude) for timeline in timelines for rate in _rates(timeline)
+        _panel_at(timeline, groups, timelines, settings, latitude)
+        for timeline in timelines
+        for groups in _groups_by_rate(timeline)
     ]
     if len(mapped_panels) > 1:
-        mapped_panels.sort(
-            key=lambda mapped: -sum(int((target.column.good & target.row_map.owned).sum()) for target in mapped.targets)
-        )
+        mapped_panels.sort(key=_observations, reverse=True)
     return tuple(mapped_panels)
 
 
-Rate = list[tuple[Grid, Schedule, tuple[Column, ...]]]
+def _observations(mapped: MappedPanel) -> int:
+    return sum(int((target.column.good & target.row_map.owned).sum()) for target in mapped.targets)
 
 
-def _rates(timeline: Timeline) -> Iterator[Rate]:
-    rates: dict[float, Rate] = {}
+def _groups_by_rate(timeline: Timeline) -> list[list[_Group]]:
+    """The grids of one rate may differ in phase, and number their cells alike."""
+    by_step: dict[float, list[_Group]] = {}
     for schedule, columns in timeline.schedules:
-        in_use = np.unique(schedule.eras.step_at(schedule.slots)) if len(schedule.grids) > 1 else schedule.grids
-        for step in in_use:
-            rate = rates.setdefault(next((each for each in rates if abs(each / step - 1) < 1e-4), step), [])
-            grid = schedule.grids[step]
-            rate.append((grid.numbered_like(rate[0][0]) if rate else grid, schedule, columns))
-    return iter(rates.values())
+        changes_rate = len(schedule.grids) > 1
+        steps_in_use = np.unique(schedule.eras.step_at(schedule.slots)) if changes_rate else schedule.grids
+        for step in steps_in_use:
+            known_step = next((each for each in by_step if abs(each / step - 1) < SAME_RATE), step)
+            groups = by_step.setdefault(known_step, [])
+            grid = schedule.grids[step].numbered_like(groups[0].grid) if groups else schedule.grids[step]
+            groups.append(_Group(grid, schedule, columns))
+    return list(by_step.values())
 
 
 def _panel_at(
-    timeline: Timeline, rate: Rate, timelines: Sequence[Timeline], settings: Settings, latitude: float | None
+    timeline: Timeline, groups: list[_Group], timelines: Sequence[Timeline], settings: Settings, latitude: float | None
 ) -> MappedPanel:
-    # Stretches at a faster rate have much to teach a slower one, so the panel spans them too.
-    ends = [grid.cells(each.slots[each.eras.step_at(each.slots) <= grid.step][[0, -1]]) for grid, each, _ in rate]
-    first, length = int(np.min(ends)), int(np.ptp(ends)) + 1
-    grid, clock = Grid(rate[0][0].step, rate[0][0].centre + rate[0][0].step * first), timeline.clock
-    regridded = timeline.positions is timeline.times
-    others = [each for each in timelines if each is timeline or (regridded and _comparable(each, timeline))]
-    members = [(each, column) for each in others for column in each.columns]
+    """The panel of one rate. Its targets are the series of the `groups`, and all the others are resampled onto it."""
+    first, length = _span(groups)
+    grid = Grid(groups[0].grid.step, groups[0].grid.centre + groups[0].grid.step * first)
+    sources = [each for each in timelines if each is timeline or _can_inform(each, timeline)]
+    members = [(source, column) for source in sources for column in source.columns]
     check_grid(length, len(members))
+
     row_maps: dict[str, RowMap] = {}
-    for own, schedule, columns in rate:
-        row_map = _map_rows(timeline.positions, own, schedule, first, length)
-        row_maps |= {column.series.label: row_map for column in columns}
-    values, series, targets = np.full((length, len(members)), np.nan), [], []
-    for index, (source, column) in enumerate(members):
+    for group in groups:
+        row_map = _map_rows(timeline.positions, group, first, length)
+        row_maps |= {column.series.label: row_map for column in group.columns}
+
+    values = np.full((length, len(members)), np.nan)
+    targets = []
+    for position, (source, column) in enumerate(members):
         if column.series.label in row_maps:
             row_map = row_maps[column.series.label]
-            targets.append(Target(column, index, row_map, _enter_values(column, row_map, values[:, index])))
+            gaps = _enter_values(column, row_map, values[:, position])
+            targets.append(Target(column, position, row_map, gaps))
         else:
-            values[:, index] = _resampled(source.positions[column.good], column, grid, length)
-        error = column.series.sensor_error
-        error = error if error is None else error * column.scale
-        series.append(replace(column.series, sensor_error=error, predictor_only=column.series.label not in row_maps))
-    starts = np.array([clock.period(when)[0] for when in settings.redeployments])
-    rows = np.searchsorted(grid.centres(np.arange(length)) + 1e-3 * grid.step if regridded else timeline.times, starts)
-    redeployments = tuple(sorted({int(row) for row in rows if 0 < row < length}))
-    day, dated = (clock.day, clock.dated) if regridded else (1, False)
-    panel = Panel(values, tuple(series), grid.centre / day, grid.step / day, dated, clock.year, latitude, redeployments)
-    vouched = tuple(_vouched(members, settings, grid, day))
-    return MappedPanel(replace(panel, vouched=vouched), timeline, tuple(targets))
+            observed = column.values[column.good].astype(float) * column.scale
+            times = source.positions[column.good]
+            values[:, position] = resample(times, observed, grid, length, column.series.circular)
+
+    clock = timeline.clock
+    day = clock.day if _is_regridded(timeline) else 1
+    panel = Panel(
+        values,
+        tuple(_in_panel(column, is_target=column.series.label in row_maps) for _, column in members),
+        start=grid.centre / day,
+        step=grid.step / day,
+        dated=clock.dated and _is_regridded(timeline),
+        year=clock.year,
+        latitude=latitude,
+        redeployments=_redeployments(timeline, settings, grid, length),
+        vouched=tuple(_vouched(members, settings, grid, day)),
+    )
+    return MappedPanel(panel, timeline, tuple(targets))
+
+
+def _span(groups: list[_Group]) -> tuple[int, int]:
+    """The first cell and the number of cells. Stretches at a faster rate have much to teach, so they are included."""
+    ends = []
+    for grid, schedule, _ in groups:
+        slots = schedule.slots[schedule.eras.step_at(schedule.slots) <= grid.step]
+        ends.append(grid.cells(slots[[0, -1]]))
+    return int(np.min(ends)), int(np.ptp(ends)) + 1
+
+
+def _is_regridded(timeline: Timeline) -> bool:
+    """Whether rows go to cells by their times. Otherwise each row is one step, whatever its time."""
+    return timeline.positions is timeline.times
+
+
+def _can_inform(source: Timeline, timeline: Timeline) -> bool:
+    """Whether the times of one axis mean the same on another."""
+    same_calendar = (source.clock.dated, source.clock.year) == (timeline.clock.dated, timeline.clock.year)
+    return same_calendar and _is_regridded(timeline)
+
+
+def _in_panel(column: Column, is_target: bool) -> Series:
+    """A series as a panel describes it, with a direction's error in degrees."""
+    error = column.series.sensor_error
+    scaled_error = None if error is None else error * column.scale
+    return replace(column.series, sensor_error=scaled_error, predictor_only=not is_target)
+
+
+def _redeployments(timeline: Timeline, settings: Settings, grid: Grid, length: int) -> tuple[int, ...]:
+    """The first cell of each new deployment."""
+    starts = np.array([timeline.clock.period(when)[0] for when in settings.redeployments])
+    centres = grid.centres(np.arange(length)) + SAME_INSTANT * grid.step
+    cells = np.searchsorted(centres if _is_regridded(timeline) else timeline.times, starts)
+    return tuple(sorted({int(cell) for cell in cells if 0 < cell < length}))
 
 
 def _vouched(
@@ -125,50 +187,27 @@ def _vouched(
                     yield column.series.label, float(first), float(last)
 
 
-def _comparable(one: Timeline, other: Timeline) -> bool:
-    return (one.clock.dated, one.clock.year) == (other.clock.dated, other.clock.year)
-
-
-def _map_rows(rows: Floats, grid: Grid, schedule: Schedule, first: int, length: int) -> RowMap:
+def _map_rows(rows: Floats, group: _Group, first: int, length: int) -> RowMap:
+    grid, schedule, _ = group
     cells = grid.cells(rows) - first
     inside = (cells >= 0) & (cells < length)
     owned = inside & (schedule.eras.step_at(rows) == grid.step)
     slots = owned & schedule.due(rows)
     spares = np.flatnonzero(inside & ~slots)
-    distance = np.abs(rows[spares] - grid.centres(cells[spares] + first))
-    return RowMap(cells, owned, slots, spares[np.argsort(-distance, kind="stable")])
+    off_centre = np.abs(rows[spares] - grid.centres(cells[spares] + first))
+    return RowMap(cells, owned, slots, spares[np.argsort(-off_centre, kind="stable")])
 
 
 def _enter_values(column: Column, row_map: RowMap, values: Floats) -> Mask:
     """Put a series into its column of the panel, and say which of its rows are gaps."""
     good, held, rejected = column.good, column.held, column.states == State.REJECTED
-    covered = np.zeros(len(values), bool)
-    for rows in (row_map.spares, np.flatnonzero(row_map.slots)):  # the last one written to a cell stands
-        covered[row_map.cells[rows[held[rows]]]] = True
-        rows = rows[good[rows]]
-        values[row_map.cells[rows]] = column.values[rows].astype(float) * column.scale
+    has_value = np.zeros(len(values), bool)
+    # The last one written to a cell stands: the row that is due, or else the most central of the others.
+    for rows in (row_map.spares, np.flatnonzero(row_map.slots)):
+        held_rows, good_rows = rows[held[rows]], rows[good[rows]]
+        has_value[row_map.cells[held_rows]] = True
+        values[row_map.cells[good_rows]] = column.values[good_rows].astype(float) * column.scale
     gaps = row_map.owned & rejected
-    gaps[row_map.slots] |= ~covered[row_map.cells[row_map.slots]]
+    gaps[row_map.slots] |= ~has_value[row_map.cells[row_map.slots]]
     values[row_map.cells[row_map.slots & rejected]] = np.nan  # a value from another moment of the cell is no estimate
     return gaps
-
-
-def _resampled(times: Floats, column: Column, grid: Grid, length: int) -> Floats:
-    """A faster series is averaged over each cell. A slower one is interpolated, but never across its own gaps."""
-    values = column.values[column.good].astype(float) * column.scale
-    if column.series.circular:
-        east, north = (_onto(times, part(np.radians(values)), grid, length) for part in (np.sin, np.cos))
-        return angle_of(east, north)
-    return _onto(times, values, grid, length)
-
-
-def _onto(times: Floats, values: Floats, grid: Grid, length: int) -> Floats:
-    cells = grid.cells(times)
-    inside = (cells >= 0) & (cells < length)
-    counts = np.bincount(cells[inside], minlength=length)
-    means = np.bincount(cells[inside], values[inside], length) / np.where(counts, counts, np.nan)
-    if len(times) < 2 or (step := np.quantile(np.diff(times), 0.25)) < 0.75 * grid.step:
-        return means
-    centres = grid.centres(np.arange(length))
-    bridged = np.r_[False, np.diff(times) < 1.5 * step, False][np.searchsorted(times, centres)]
-    return np.where(bridged, np.interp(centres, times, values), means)

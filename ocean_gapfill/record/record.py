@@ -21,8 +21,8 @@ from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.labels import choose_series, listed, unknown_variable
 from ocean_gapfill.core.panel import Fill, Panel, Series
-from ocean_gapfill.record.assembly import Request, assemble, decide, gaps_of
-from ocean_gapfill.record.panels import MappedPanel, Target, build_panels
+from ocean_gapfill.record.assembly import Estimates, Request, Targets, assemble, decide, gaps_of
+from ocean_gapfill.record.panels import MappedPanel, build_panels
 from ocean_gapfill.record.policy import Gaps, Policy
 from ocean_gapfill.record.provenance import with_provenance
 from ocean_gapfill.sampling.timeline import Timeline, read_timeline
@@ -30,6 +30,8 @@ from ocean_gapfill.sampling.timeline import Timeline, read_timeline
 
 @dataclass(frozen=True)
 class Record:
+    """A Dataset as the estimators see it, and all that is needed to write their estimates back."""
+
     dataset: xr.Dataset  # decoded and orthogonal, with its absent rows added
     mapped_panels: tuple[MappedPanel, ...]
     layout: Layout | None
@@ -51,7 +53,8 @@ class Record:
         return clock.stamps(np.round(mapped.panel.times * clock.day, 3 if clock.dated else 12))
 
     def gaps(self) -> Iterator[tuple[Series, Timeline, Gaps]]:
-        for timeline, targets in self._targets_by_axis([None] * len(self.mapped_panels)).values():
+        """The gaps of each series that is a target."""
+        for timeline, targets in self._targets_by_axis([None] * len(self.mapped_panels)):
             for column in timeline.columns:
                 if own := targets.get(column.series.label):
                     yield column.series, timeline, gaps_of([target for target, _ in own], timeline)
@@ -80,31 +83,21 @@ class Record:
         since: Any = None,
     ) -> xr.Dataset:
         """The record with the estimates that the gap policy admits, from one Fill for each panel that is wanted."""
-        ds, wanted = self.dataset, self.wanted(variables)
-        draws = max((len(fill.samples) for fill in fills if fill and fill.samples is not None), default=0)
-        changed: dict[Hashable, xr.Variable | None] = _without_old_draws(ds) if draws else {}
-        for timeline, targets in self._targets_by_axis(fills).values():
-            policy = Policy.of(timeline.clock, max_gap, extrapolate, self.settings.leave_periods)
-            panels = [mapped.panel for mapped in self.mapped_panels if mapped.timeline is timeline]
-            request = Request({series.label for series in wanted}, decide(timeline, targets, panels, policy), draws)
-            for name, series in {series.variable: series for series in wanted if series.label in targets}.items():
-                parts = assemble(ds, name, timeline, targets, request)
-                changed |= dict.fromkeys(companions_of(name, ds.variables))
-                full_circle = targets[series.label][0][0].column.full_circle if series.circular else None
-                changed |= with_companions(name, ds.variables[name], parts, level, full_circle).items()
+        ds = self.dataset
+        changed = self._changed_variables(fills, self.wanted(variables), max_gap, extrapolate, level)
         carried = {name: variable.copy() for name, variable in ds.variables.items() if name not in changed}
         result = rebuilt(ds, carried | changed)
-        choices = {**(provenance or {}), "level": level, "max_gap": max_gap, "extrapolate": bool(extrapolate)}
-        choices["variables"] = None if variables is None else shlex.join(np.ravel(variables))
-        choices["since"] = None if since is None else str(since)
+
+        choices = {
+            **(provenance or {}),
+            "level": level,
+            "max_gap": max_gap,
+            "extrapolate": bool(extrapolate),
+            "variables": None if variables is None else shlex.join(np.ravel(variables)),
+            "since": None if since is None else str(since),
+        }
         result.attrs = with_provenance(ds.attrs, choices, self.settings)
-        layout = self.layout
-        if since is not None:
-            result = result.isel(self.rows_since(since))
-            if layout:
-                is_kept = layout.times >= self.timelines[0].clock.period(since)[0]
-                layout = replace(layout, times=np.where(is_kept, layout.times, np.nan))
-        return layout.pack(result) if layout else result
+        return self._in_given_layout(result, since)
 
     def rows_since(self, since: Any) -> dict[str, slice]:
         """The rows from a user's time onward, by dimension of time."""
@@ -147,16 +140,43 @@ class Record:
             if any(target.column.series.label in labels for target in mapped.targets)
         ]
 
-    def _targets_by_axis(
-        self, fills: Sequence[Fill | None]
-    ) -> dict[str, tuple[Timeline, dict[str, list[tuple[Target, Any]]]]]:
-        """By time axis and label."""
-        found: dict[str, tuple[Timeline, dict[str, list[tuple[Target, Any]]]]] = {}
+    def _changed_variables(
+        self, fills: Sequence[Fill | None], wanted: list[Series], max_gap: Any, extrapolate: bool, level: float
+    ) -> dict[Hashable, xr.Variable | None]:
+        """Each filled variable and its companions. None removes what an earlier fill left."""
+        ds = self.dataset
+        draws = max((len(fill.samples) for fill in fills if fill and fill.samples is not None), default=0)
+        changed = _without_old_draws(ds) if draws else {}
+        for timeline, targets in self._targets_by_axis(fills):
+            policy = Policy.of(timeline.clock, max_gap, extrapolate, self.settings.leave_periods)
+            panels = [mapped.panel for mapped in self.mapped_panels if mapped.timeline is timeline]
+            request = Request({series.label for series in wanted}, decide(timeline, targets, panels, policy), draws)
+            one_of_each_variable = {series.variable: series for series in wanted if series.label in targets}
+            for name, series in one_of_each_variable.items():
+                parts = assemble(ds, name, timeline, targets, request)
+                full_circle = targets[series.label][0].target.column.full_circle if series.circular else None
+                changed |= dict.fromkeys(companions_of(name, ds.variables))
+                changed |= with_companions(name, ds.variables[name], parts, level, full_circle).items()
+        return changed
+
+    def _in_given_layout(self, result: xr.Dataset, since: Any) -> xr.Dataset:
+        """The rows that are asked for, ragged again if the record was."""
+        layout = self.layout
+        if since is not None:
+            result = result.isel(self.rows_since(since))
+            if layout:
+                is_kept = layout.times >= self.timelines[0].clock.period(since)[0]
+                layout = replace(layout, times=np.where(is_kept, layout.times, np.nan))
+        return layout.pack(result) if layout else result
+
+    def _targets_by_axis(self, fills: Sequence[Fill | None]) -> list[tuple[Timeline, Targets]]:
+        """Each time axis, with its series' places in the panels."""
+        by_dim: dict[str, tuple[Timeline, Targets]] = {}
         for mapped, fill in zip(self.mapped_panels, fills, strict=True):
-            _, targets = found.setdefault(mapped.timeline.dim, (mapped.timeline, {}))
+            _, targets = by_dim.setdefault(mapped.timeline.dim, (mapped.timeline, {}))
             for target in mapped.targets:
-                targets.setdefault(target.column.series.label, []).append((target, fill))
-        return found
+                targets.setdefault(target.column.series.label, []).append(Estimates(target, fill))
+        return list(by_dim.values())
 
 
 def read_record(data: xr.Dataset | xr.DataArray, settings: Settings | None = None, regrid: bool = True) -> Record:
@@ -165,20 +185,18 @@ def read_record(data: xr.Dataset | xr.DataArray, settings: Settings | None = Non
     ds = decode(data, settings)
     layout = Layout.of(ds)
     ds = in_order(layout.unpack() if layout else ds, settings)
+
     axes = time_axes(ds)
     roles = {name: each for name, each in assign_roles(ds, axes, settings).items() if name not in axes.values()}
     names = {name: each.dim for name, each in roles.items() if each.is_measured}
     flags = flags_by_variable(ds, names, settings)
     check_flags(ds, flags, settings)
-    timelines = [
-        read_timeline(ds, dim, time, {name: flags[name] for name in names if names[name] == dim}, settings, regrid)
-        for dim, time in axes.items()
-        if dim in names.values()
-    ]
-    labels = {column.series.label for timeline in timelines for column in timeline.columns}
-    for name in sorted(settings.names() - labels - set(ds.variables)):
-        if name not in settings.ignore or name.partition("[")[0] not in names:
-            raise unknown_variable(name, [*names, *sorted(labels)], ", which the settings name")
+    timelines = []
+    for dim, time in axes.items():
+        if along := {name: flags[name] for name in names if names[name] == dim}:
+            timelines.append(read_timeline(ds, dim, time, along, settings, regrid))
+    _check_names(settings, ds, list(names), timelines)
+
     latitude = site_coordinate(ds, "latitude") if settings.latitude is None else float(settings.latitude)
     if not (mapped_panels := build_panels(timelines, settings, latitude)):
         raise InputError("Every variable is a predictor, so there is nothing to fill. Take one out of that setting.")
@@ -194,6 +212,15 @@ def checked_settings(settings: Settings | None) -> Settings:
             f"The settings are a {type(settings).__name__}. Give Settings(...) or Settings.from_mapping(...)."
         )
     return settings or Settings()
+
+
+def _check_names(settings: Settings, ds: xr.Dataset, measured: list[str], timelines: list[Timeline]) -> None:
+    """A misspelt name in the settings would otherwise do nothing, in silence."""
+    labels = {column.series.label for timeline in timelines for column in timeline.columns}
+    for name in sorted(settings.names() - labels - set(ds.variables)):
+        is_ignored_series = name in settings.ignore and name.partition("[")[0] in measured  # it has no column
+        if not is_ignored_series:
+            raise unknown_variable(name, [*measured, *sorted(labels)], ", which the settings name")
 
 
 def _without_old_draws(ds: xr.Dataset) -> dict[Hashable, xr.Variable | None]:
