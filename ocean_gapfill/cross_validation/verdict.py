@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ocean_gapfill.ensemble.committee import CLIMATOLOGY
+from ocean_gapfill.ensemble.ensemble import CLIMATOLOGY
 
 HOUR, DAY = 3600, 86400
 # Name, size in seconds, and the least amount that is told in it.

@@ -1,98 +1,128 @@
-"""Weights for several methods' estimates, from their mean squared errors on hidden values."""
+"""Fitted methods combined into one estimate, as values of the record's own series."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ocean_gapfill.core.panel import Floats, Integers, Mask
-from ocean_gapfill.ensemble.context import DISTANCES, nearness
+from ocean_gapfill.core.panel import Floats, Integers, Panel
+from ocean_gapfill.ensemble.cells import MissingCells
+from ocean_gapfill.ensemble.stacking import Stacking
+from ocean_gapfill.ensemble.volatility import Volatility
+from ocean_gapfill.methods.dynamic import FittedDynamic
+from ocean_gapfill.methods.protocol import Estimate, Fitted
+from ocean_gapfill.methods.regression import FittedRegression
+from ocean_gapfill.transforms.anomalies import Anomalies
+from ocean_gapfill.transforms.channels import Channels
+from ocean_gapfill.transforms.marginal import Marginal
 
-SPILL = 0.3  # of the evidence at one distance, which counts at the next
-LOUDEST = 5.0  # nats that one channel may say about the others
-FAVOUR = 3.0  # nats by which the favourite leads before any evidence
-VALUES_IN_A_GAP = 3  # independent ones, roughly
-EARNED_SHARE = 0.3
+LEAST_ERROR = 1e-5  # of a series' anomalies, for a method may claim to be exact
 
 
-class Contest(NamedTuple):
-    """The members' errors and own variances at one channel's hidden cells, each `(member, cell)`."""
+class SeriesEstimate(NamedTuple):
+    """What the blend says of one series' missing cells."""
 
-    error: Floats
-    variance: Floats
-    distance: Floats
-    gap: Integers
+    column: int
+    cells: MissingCells
+    value: Floats
+    own_error: Floats  # the methods' own standard error
+    unexplained: Floats  # the share of the variance about the usual cycle that the estimate leaves
+    features: Floats  # (feature, cell): what the size of the error may depend on, as `calibration` lists them
+
+
+@dataclass(frozen=True)
+class Features:
+    """The usual value of each feature that describes a cell, and how far from it the feature is followed."""
+
+    # Of the logarithm of the distance, the own error, the level, the departure from the cycle, and the slope.
+    usual: tuple[float, ...] = (1.0, 0.0, 0.0, 0.6, 0.5)
+    lowest: tuple[float, ...] = (0.0, -2.0, -3.0, 0.0, 0.0)
+    highest: tuple[float, ...] = (float(np.log(100)), 2.0, 3.0, 3.0, np.inf)
+    usual_angle_error: float = 30.0  # degrees
+    usual_vector_length: float = 0.75
+
+    def centred(self, *features: Floats) -> list[Floats]:
+        limits = zip(features, self.lowest, self.highest, self.usual, strict=True)
+        return [feature.clip(lowest, highest) - usual for feature, lowest, highest, usual in limits]
 
 
 @dataclass(frozen=True)
 class Blend:
-    """A member's weight is its `share`, `[channel, member, distance]`, tilted by its own precision in the cell.
+    channels: Channels
+    members: tuple[Fitted, ...]
+    stacking: Stacking
+    anomalies: Anomalies
+    volatility: Volatility
+    marginals: tuple[Marginal, ...]  # of each series that has channels
+    features: Features = field(default_factory=Features)
 
-    The tilt lets the network lead where other sensors are running, and keeps a bridge out of a gap far longer than
-    any that could be hidden.
-    """
+    def member_estimates(self, panel: Panel) -> list[Estimate]:
+        encoded = self.channels.encode(panel)
+        return [estimate_of(member, encoded) for member in self.members]
 
-    share: Floats
+    def combine(self, panel: Panel, estimates: Sequence[Estimate]) -> Iterator[SeriesEstimate]:
+        """One estimate for each series that has channels, from the members'."""
+        anomalies, centre, scale = self.anomalies.standardise(self.channels.encode(panel))
+        volatility = self.volatility.around(panel, anomalies, self.channels)
+        for index, (column, parts) in enumerate(zip(self.channels.columns, self.channels.parts, strict=True)):
+            cells = MissingCells.of(np.isnan(panel.values[:, column]))
+            rows = cells.rows
+            blends = [self.stacking.combine(part, cells.distance, *at_cells(estimates, rows, part)) for part in parts]
+            mean, variance = np.stack(blends, axis=1)  # each (part, cell)
+            spread = np.broadcast_to(scale, centre.shape)[np.ix_(parts, rows)]
+            variance = np.maximum(variance, (LEAST_ERROR * spread) ** 2)
+            unexplained = variance.sum(axis=0) / (spread**2).sum(axis=0)
+            value, square = self.channels.decode(parts, mean, variance)
 
-    def combine(self, channel: int, distance: Floats, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
-        """The blend of one channel's estimates, each `(member, cell)`."""
-        if len(mean) == 1:
-            return mean[0], variance[0]
-        weight = self.share[channel] @ nearness(distance) * _tilt(variance)
-        weight /= weight.sum(axis=0)
-        return (weight * mean).sum(axis=0), (weight * variance).sum(axis=0)
+            usual_change = self.volatility.usual[index]
+            if panel.series[column].circular:
+                level = 2 * (np.hypot(*mean) - self.features.usual_vector_length)
+                log_error = np.log(np.sqrt(square) / self.features.usual_angle_error)
+            else:
+                level = self.marginals[index].score(value)
+                log_error = np.log(unexplained / usual_change) / 2
+            departure = (mean[0] - centre[parts[0], rows]) / spread[0]
+            slope = np.log1p(_slope(anomalies[parts[0]], rows, departure) / usual_change)
+            of_cell = self.features.centred(np.log(cells.distance), log_error, level, abs(departure), slope)
+            features = np.vstack([np.ones(len(rows)), *of_cell, volatility.logarithms(index, rows)])
+            yield SeriesEstimate(column, cells, value, np.sqrt(square), unexplained, features)
 
-    def pruned(self, favourite: Mask) -> tuple["Blend", list[int]]:
-        """The blend of those members that are worth their time, and which they are.
-
-        The first and the favourite stay. Another keeps its share in a channel only if that is large at some distance.
-        """
-        share = self.share * (favourite | (self.share.max(axis=2) > EARNED_SHARE))[:, :, None]
-        share[:, 0] = 1 - share[:, 1:].sum(axis=1)
-        kept = sorted({0, *np.flatnonzero(share.any(axis=(0, 2))).tolist()})
-        return Blend(share[:, kept]), kept
-
-
-def fit_blend(contests: Sequence[Contest], favourite: Mask) -> Blend:
-    """Average candidate shares, each weighed by how likely its error makes it to be the best.
-
-    A few gaps decide nothing, so what is seen at other distances and in other channels counts too, for less.
-    `favourite[channel, member]` marks those that are expected to win.
-    """
-    shares = _simplex(len(contests[0].error))
-    evidence = np.array([_evidence(contest, shares) for contest in contests])  # [channel, distance, candidate]
-    steps = abs(np.subtract.outer(*[np.arange(len(DISTANCES))] * 2))
-    evidence = SPILL**steps @ evidence
-    # No channel, however sure, speaks for all.
-    capped = evidence / (1 - evidence.min(axis=2, keepdims=True) / LOUDEST)
-    belief = evidence + capped.mean(axis=0) + FAVOUR * (favourite @ shares.T)[:, None]
-    belief = np.exp(belief - belief.max(axis=2, keepdims=True))
-    return Blend((belief @ shares / belief.sum(axis=2, keepdims=True)).transpose(0, 2, 1))
-
-
-def _tilt(variance: Floats) -> Floats:
-    return ((variance.min(axis=0) + 1e-300) / (variance + 1e-300)) + 1e-12
+    @property
+    def drawing_member(self) -> int:
+        """The network, whose draws tie the series together, or else the member with most weight."""
+        networks = [index for index, member in enumerate(self.members) if isinstance(member, FittedDynamic)]
+        return networks[0] if networks else int(self.stacking.share.mean(axis=(0, 2)).argmax())
 
 
-def _simplex(members: int) -> Floats:
-    """`(candidate, member)`: every way to share out a few equal parts."""
-    parts = {2: 8, 3: 6, 4: 4}.get(members, 2)
-    ways = combinations_with_replacement(range(members), parts)
-    return np.array([np.bincount(way, minlength=members) for way in ways]) / parts
+def estimate_of(member: Fitted, panel: Panel) -> Estimate:
+    estimates = [member.estimate(each) for each in deployments(member, panel)]
+    if len(estimates) == 1:
+        return estimates[0]
+    return Estimate._make(map(np.concatenate, zip(*estimates, strict=True)))
 
 
-def _evidence(contest: Contest, shares: Floats) -> Floats:
-    """`(distance, candidate)`: a Gaussian log-likelihood, in which a gap counts as few independent values."""
-    tilt = _tilt(contest.variance)
-    squares = (shares @ (tilt * contest.error) / (shares @ tilt)) ** 2
-    near = nearness(contest.distance)
-    loss = near @ squares.T
-    loss += 1e-12 * loss.max() + 1e-300  # a member may be exactly right
-    # Gaps count by their share of the error: where one storm makes most of it, there is one witness.
-    by_gap = np.array(
-        [np.bincount(contest.gap, part * squares.mean(axis=0), 1) for part in near / loss.mean(axis=1)[:, None]]
-    )
-    witnesses = by_gap.sum(axis=1) ** 2 / ((by_gap**2).sum(axis=1) + 1e-300)
-    return -VALUES_IN_A_GAP * witnesses[:, None] / 2 * np.log(loss / loss.min(axis=1, keepdims=True))
+def deployments(member: Fitted, panel: Panel) -> list[Panel]:
+    """The network and the regression solve for the jumps at redeployments. Any other is kept from bridging them."""
+    if isinstance(member, FittedDynamic | FittedRegression):
+        return [panel]
+    cuts = sorted({0, *panel.redeployments, len(panel.values)})
+    return [
+        replace(panel, values=panel.values[start:stop], start=panel.start + start * panel.step, redeployments=())
+        for start, stop in pairwise(cuts)
+    ]
+
+
+def at_cells(estimates: Sequence[Estimate], rows: Integers, channel: int) -> tuple[Floats, Floats]:
+    """Means and variances, each `(member, cell)`."""
+    mean = np.array([estimate.mean[:, channel][rows] for estimate in estimates])
+    variance = np.array([estimate.variance[:, channel][rows] for estimate in estimates])
+    return mean, variance
+
+
+def _slope(anomalies: Floats, rows: Integers, estimates: Floats) -> Floats:
+    """How steeply the filled series runs through each estimate: a front's timing is never sure."""
+    course = np.pad(anomalies, 1, "edge")
+    course[rows + 1] = estimates
+    return np.nan_to_num(abs(course[rows + 2] - course[rows]))

@@ -1,22 +1,24 @@
-"""Bands that hold: the size and the shape of the errors, as measured on values that the fit never saw."""
+"""Bands that hold: the size and the shape of the errors, as measured on values that the fit never saw.
+
+First a scale regression gives each cell the size of its error. Then the errors of the final estimates, after ties and
+bounds, are measured in units of that size, at each distance into a gap.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gamma, ndtr, stdtrit
 
-from ocean_gapfill.core.panel import Floats, Integers
-from ocean_gapfill.ensemble.context import DISTANCES, nearness
+from ocean_gapfill.core.panel import Floats
+from ocean_gapfill.ensemble.cells import DISTANCES, MissingCells, nearness
 
 # Before any evidence, errors are Student's t with so many degrees of freedom, in units of their mean size.
 DEGREES = 6
 _SHARES = ndtr(np.linspace(-4, 4, 41))  # at which the errors' quantiles are kept
-_STUDENT = stdtrit(DEGREES, _SHARES)
 _MEAN_SIZE = np.sqrt(DEGREES / np.pi) * gamma((DEGREES - 1) / 2) / gamma(DEGREES / 2)
-_PRIOR_QUANTILES = _STUDENT / _MEAN_SIZE
+_PRIOR_QUANTILES = stdtrit(DEGREES, _SHARES) / _MEAN_SIZE
 _PRIOR_SQUARE = float(DEGREES / (DEGREES - 2) / _MEAN_SIZE**2)
 
 # Each feature's coefficient before any evidence, and how far it may differ between records and between series.
@@ -35,93 +37,111 @@ _FEATURES = {
     "other series": (0.1, 0.2, 0.1),
 }
 _PRIOR, _BETWEEN_RECORDS, _BETWEEN_SERIES = np.array(list(_FEATURES.values())).T
+SCORING_STEPS = 6
+WILDEST_RATIO = 10  # of an error to its expected size: one wild error does not widen every band
+LOG_SCALE_LIMITS = (-8.0, 4.0)
 
+WITHIN_GAP = 0.55  # a cell counts as this power of one over the cells of its gap, whose errors are much alike
 OTHER_DISTANCES = 0.2  # how much an error at one distance tells of the shape at the others
-REHEARSAL_HANDICAP = 0.97  # the errors come from a fit to less data than the final one has
+COMMON_PRIOR, OWN_PRIOR = 1, 6  # values beyond each quantile, that the prior shape and the common one count as
+SQUARE_PRIOR = 100  # values, for the mean square
+# The fewer the gaps, the less sure their errors' size: the fit suits them better than it will suit the next. With very
+# many, bands are a little narrower than measured, since the errors come from a fit to less data than the final one.
+WIDTH_WITH_MANY_GAPS, WIDENING, PRIOR_GAPS = 0.97, 0.35, 8
 
 
-class Trial(NamedTuple):
-    """One series' hidden cells: truth minus estimate, and what was known without the truth."""
+class HiddenErrors(NamedTuple):
+    """At one series' hidden cells: the truth less the estimate, and the standard error that was stated for it."""
 
     error: Floats
-    own_error: Floats  # the methods' own standard error
-    features: Floats  # (feature, cell)
-    distance: Floats
-    gap: Integers
+    stated: Floats
+    cells: MissingCells
+
+    @property
+    def weight(self) -> Floats:
+        return self.cells.gap_size.astype(float) ** -WITHIN_GAP
+
+
+@dataclass(frozen=True)
+class ErrorSize:
+    """The expected absolute error is the methods' own standard error times exp(coefficients · features)."""
+
+    coefficients: Floats
+    limits: tuple[float, float] = LOG_SCALE_LIMITS
+
+    def factor(self, features: Floats) -> Floats:
+        return np.exp((self.coefficients @ features).clip(*self.limits))
+
+
+@dataclass(frozen=True)
+class ErrorShape:
+    """The distribution of errors in units of their size: `quantiles[distance, share]`, and the mean `square`."""
+
+    distances: Floats
+    shares: Floats
+    quantiles: Floats
+    square: float
+
+    def quantile(self, share: float, distance: Floats) -> Floats:
+        """The error that so large a share of errors lies below. Between the stored shares it follows Student's t."""
+        knots, wanted = stdtrit(DEGREES, self.shares), stdtrit(DEGREES, share)
+        at_distances = [np.interp(wanted, knots, line) for line in self.quantiles]
+        return np.interp(np.log(distance), np.log(self.distances), at_distances)
+
+
+PRIOR_SHAPE = ErrorShape(DISTANCES, _SHARES, np.tile(_PRIOR_QUANTILES, (len(DISTANCES), 1)), _PRIOR_SQUARE)
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """An error is `size` times a variable whose `quantiles`, `[distance, score]`, and mean `square` are measured."""
-
-    coefficients: Floats
-    quantiles: Floats
-    square: float
-
-    def size(self, own_error: Floats, features: Floats) -> Floats:
-        """The expected absolute error: the methods' own, scaled by the weather."""
-        return own_error * np.exp((self.coefficients @ features).clip(-8, 4))
-
-    def quantile(self, student: Floats | float, near: Floats) -> Floats:
-        """The error, in sizes, that is as rare as a value of Student's t: one for all cells, or `(..., cell)`."""
-        lines = zip(near, self.quantiles, strict=True)
-        return reduce(np.add, (share * np.interp(student, _STUDENT, line) for share, line in lines))
+    size: ErrorSize
+    shape: ErrorShape
 
 
-UNCALIBRATED = Calibration(_PRIOR, np.tile(_PRIOR_QUANTILES, (len(DISTANCES), 1)), _PRIOR_SQUARE)
+def fit_sizes(hidden: Sequence[HiddenErrors], features: Sequence[Floats]) -> list[ErrorSize]:
+    """Gamma regressions with a log link, by Fisher scoring. Each series has few gaps, so all lean on a common mean."""
+    to_common, to_prior = np.diag(_BETWEEN_SERIES**-2), np.diag(_BETWEEN_RECORDS**-2)
+    weights = [each.weight for each in hidden]
+    information = np.array([(x * weight) @ x.T for x, weight in zip(features, weights, strict=True)])
+    covariance = np.linalg.inv(information + to_common)
+    common_precision = to_prior + (to_common - to_common @ covariance @ to_common).sum(axis=0)
+
+    coefficients = np.tile(_PRIOR, (len(hidden), 1))
+    for _ in range(SCORING_STEPS):
+        scores = np.array([_score(*each) for each in zip(hidden, features, weights, coefficients, strict=True)])
+        evidence = scores + np.einsum("sij,sj->si", information, coefficients)
+        pooled_evidence = to_common @ np.einsum("sij,sj->i", covariance, evidence)
+        common = np.linalg.solve(common_precision, to_prior @ _PRIOR + pooled_evidence)
+        coefficients = np.einsum("sij,sj->si", covariance, evidence + to_common @ common)
+    return [ErrorSize(each) for each in coefficients]
 
 
-def calibrate(trials: Sequence[Trial]) -> tuple[Calibration, ...]:
-    """A series has few long gaps to learn from, so each leans on the others, and all on a prior."""
-    weights = [_independence(trial.gap) for trial in trials]
-    ratios = [abs(trial.error) / trial.own_error for trial in trials]
-    coefficients = _regress(ratios, [trial.features for trial in trials], weights)
-    sized = [
-        t.error / t.own_error / np.exp((c @ t.features).clip(-8, 4)) for t, c in zip(trials, coefficients, strict=True)
-    ]
-    errors, weight = np.concatenate(sized), np.concatenate(weights)
-    near = np.hstack([nearness(trial.distance) for trial in trials])
+def _score(hidden: HiddenErrors, features: Floats, weight: Floats, coefficients: Floats) -> Floats:
+    """The gradient of the log-likelihood, damped where errors are far larger than expected, lest the step overshoot."""
+    expected = hidden.stated * ErrorSize(coefficients).factor(features)
+    misfit = (abs(hidden.error) / expected).clip(max=WILDEST_RATIO) - 1
+    mean_ratio = 1 + weight @ misfit / (weight.sum() + 1)
+    return features @ (weight * misfit) / np.sqrt(max(1, mean_ratio))
+
+
+def fit_shapes(hidden: Sequence[HiddenErrors]) -> list[ErrorShape]:
+    """Each series' own quantiles, leaning on those of all series. Here `stated` is the expected absolute error."""
+    scaled = [each.error / each.stated for each in hidden]
+    near = [nearness(each.cells.distance) for each in hidden]
+    all_errors, all_weights = np.concatenate(scaled), np.concatenate([each.weight for each in hidden])
     # Series lean their own ways, so the common shape is symmetric.
-    common = _quantiles(np.r_[errors, -errors], np.tile(weight * near, 2) / 2, _PRIOR_QUANTILES, 1)
-    square = _mean_square(errors, weight, _PRIOR_SQUARE)
-    # The fewer the gaps, the less sure their errors' size: the fit suits them better than it will suit the next.
-    gaps = [nearness(trial.distance) @ (1 / np.bincount(trial.gap)[trial.gap]) for trial in trials]
-    result = []
-    for trial, coefficient, error, own, few in zip(trials, coefficients, sized, weights, gaps, strict=True):
-        quantiles = _quantiles(error, own * (nearness(trial.distance) + OTHER_DISTANCES), common, 6)
-        doubt = REHEARSAL_HANDICAP + 0.35 / np.sqrt(np.minimum.accumulate(few)[:, None] + 8)
-        result.append(Calibration(coefficient, doubt * quantiles, doubt.min() ** 2 * _mean_square(error, own, square)))
-    return tuple(result)
+    mirrored_weights = np.tile(all_weights * np.hstack(near), 2) / 2
+    common = _quantiles(np.r_[all_errors, -all_errors], mirrored_weights, _PRIOR_QUANTILES, COMMON_PRIOR)
+    common_square = _mean_square(all_errors, all_weights, _PRIOR_SQUARE)
 
-
-def _independence(gap: Integers) -> Floats:
-    """How much each cell counts: the errors within a gap are much alike."""
-    return np.bincount(gap)[gap].astype(float) ** -0.55
-
-
-def _regress(ratios: Sequence[Floats], features: Sequence[Floats], weights: Sequence[Floats]) -> Floats:
-    """Gamma regressions with a log link, by Fisher scoring, whose coefficients scatter about a common mean."""
-    pull, anchor = np.diag(_BETWEEN_SERIES**-2), np.diag(_BETWEEN_RECORDS**-2)
-    information = np.array([(x * w) @ x.T for x, w in zip(features, weights, strict=True)])
-    covariance = np.linalg.inv(information + pull)
-    coefficients = np.tile(_PRIOR, (len(ratios), 1))
-    for _ in range(6):
-        # The cap keeps one wild error from widening every band.
-        misfit = [
-            (y / np.exp((c @ x).clip(-8, 4))).clip(max=10) - 1
-            for y, x, c in zip(ratios, features, coefficients, strict=True)
-        ]
-        score = [
-            x @ (w * r) / max(1, (w @ r / (w.sum() + 1) + 1) ** 0.5)
-            for x, w, r in zip(features, weights, misfit, strict=True)
-        ]
-        target = np.array(score) + np.einsum("sij,sj->si", information, coefficients)
-        common = np.linalg.solve(
-            anchor + (pull - pull @ covariance @ pull).sum(axis=0),
-            anchor @ _PRIOR + pull @ np.einsum("sij,sj->si", covariance, target).sum(axis=0),
-        )
-        coefficients = np.einsum("sij,sj->si", covariance, target + pull @ common)
-    return coefficients
+    shapes = []
+    for each, errors, at_distance in zip(hidden, scaled, near, strict=True):
+        quantiles = _quantiles(errors, each.weight * (at_distance + OTHER_DISTANCES), common, OWN_PRIOR)
+        gaps = np.minimum.accumulate(at_distance @ (1 / each.cells.gap_size))
+        width = WIDTH_WITH_MANY_GAPS + WIDENING / np.sqrt(gaps[:, None] + PRIOR_GAPS)
+        square = width.min() ** 2 * _mean_square(errors, each.weight, common_square)
+        shapes.append(ErrorShape(DISTANCES, _SHARES, width * quantiles, float(square)))
+    return shapes
 
 
 def _quantiles(errors: Floats, weights: Floats, prior: Floats, prior_count: float) -> Floats:
@@ -137,4 +157,5 @@ def _quantiles(errors: Floats, weights: Floats, prior: Floats, prior_count: floa
 
 
 def _mean_square(errors: Floats, weights: Floats, prior: float) -> float:
-    return float((weights @ np.minimum(errors**2, 400) + 100 * prior) / (weights.sum() + 100))
+    squares = np.minimum(errors**2, (2 * WILDEST_RATIO) ** 2)
+    return float((weights @ squares + SQUARE_PRIOR * prior) / (weights.sum() + SQUARE_PRIOR))

@@ -1,30 +1,38 @@
 """Methods fitted to a panel, blended and calibrated on values hidden from it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from ocean_gapfill.core.panel import Floats, Mask, Panel, Series
+from ocean_gapfill.core.panel import Floats, Panel, Series
 from ocean_gapfill.core.progress import track
-from ocean_gapfill.ensemble.blend import fit_blend
-from ocean_gapfill.ensemble.calibration import UNCALIBRATED, Calibration, calibrate
-from ocean_gapfill.ensemble.committee import Committee
-from ocean_gapfill.ensemble.context import Places, Weather
-from ocean_gapfill.ensemble.prediction import Prediction, Spread
-from ocean_gapfill.ensemble.rehearsal import Rehearsal, pooled
-from ocean_gapfill.methods import AUTO, BASELINES, Bridge
-from ocean_gapfill.methods.dynamic import Dynamic, FittedDynamic
-from ocean_gapfill.methods.kriging import Kriging, smooth_series
-from ocean_gapfill.methods.protocol import Fitted, Method, Resumable
+from ocean_gapfill.core.runs import runs
+from ocean_gapfill.ensemble.blend import Blend, SeriesEstimate
+from ocean_gapfill.ensemble.calibration import PRIOR_SHAPE, Calibration, HiddenErrors, fit_shapes, fit_sizes
+from ocean_gapfill.ensemble.cells import DISTANCES, MissingCells
+from ocean_gapfill.ensemble.draws import error_scores
+from ocean_gapfill.ensemble.holdout import hold_out
+from ocean_gapfill.ensemble.holdout_fit import HoldoutFit, pooled, scored
+from ocean_gapfill.ensemble.prediction import Prediction, SeriesErrors
+from ocean_gapfill.ensemble.stacking import fit_stacking
+from ocean_gapfill.ensemble.volatility import Volatility
+from ocean_gapfill.methods import AUTO, BASELINES, Bridge, Dynamic, Kriging, Regression
+from ocean_gapfill.methods.kriging import smooth_series
+from ocean_gapfill.methods.protocol import Estimate, Fitted, Method
 from ocean_gapfill.physics.constraints import Constraints
-from ocean_gapfill.transforms.anomalies import Anomalies
+from ocean_gapfill.physics.instruments import instruments
 from ocean_gapfill.transforms.channels import Channels, angle_of, joined
+from ocean_gapfill.transforms.marginal import Marginal
 from ocean_gapfill.validation.criteria import errors
 
-REHEARSED_CELLS, MOST_REHEARSALS = 40_000, 4  # a small record has few gaps to give in one rehearsal
+CLIMATOLOGY = 0.9  # of the variance about the usual cycle: an estimate with more error than this adds little to it
+HOLDOUT_CELLS, MOST_HOLDOUTS = 40_000, 4  # a small record has few gaps to give in one holdout
 FEWEST_FOR_A_NETWORK = 100  # observations
+# The regression's expected share beside the network's, at each distance into a gap.
+REGRESSION_SHARE = np.interp(np.log(DISTANCES), np.log([2, 64]), [0.0, 0.5])
 
 
 @dataclass(frozen=True)
@@ -32,98 +40,184 @@ class Ensemble:
     series: tuple[Series, ...]
     step: float
     constraints: Constraints
-    committee: Committee | None  # none where no series has anything to learn from
-    calibrations: tuple[Calibration, ...]
-    names: tuple[str, ...]  # of the members
+    blend: Blend | None = None  # none where no series has anything to learn from
+    calibrations: tuple[Calibration, ...] = ()  # one for each series that has channels
+    names: tuple[str, ...] = ()  # of the members
+    hidden_values: int = 0  # on which the members were weighed and the bands calibrated
+    longest_hidden: int = 0  # steps
+    climatology: float = CLIMATOLOGY
 
     @property
     def members(self) -> tuple[Fitted, ...]:
-        return self.committee.members if self.committee else ()
+        return self.blend.members if self.blend else ()
 
     def predict(self, panel: Panel) -> Prediction:
-        value, climatology = panel.values.copy(order="F"), np.zeros_like(panel.values, bool)
-        spreads = list(self._learned(panel, value, climatology))
-        for column in sorted(set(range(len(panel.series))) - {spread.column for spread in spreads}):
-            spreads += _unlearned(panel, column, value, climatology)
-        error = np.zeros_like(value)
-        for column, places, size, calibration in spreads:
-            error[places.rows, column] = size * np.sqrt(calibration.square)
-        self.constraints.reconcile(panel, value, error)
-        spreads = [s._replace(size=error[s.places.rows, s.column] / np.sqrt(s.calibration.square)) for s in spreads]
-        scores = partial(self._scores, panel, spreads)
-        return Prediction(panel, value, climatology, spreads, self.constraints, scores)
+        estimates = self.blend.member_estimates(panel) if self.blend else []
+        blended = list(self.blend.combine(panel, estimates)) if self.blend else []
+        return self.finish(panel, estimates, blended)
 
-    def _learned(self, panel: Panel, value: Floats, climatology: Mask) -> Iterator[Spread]:
-        """Write the blend's estimates into `value` and `climatology`, and yield their errors."""
-        opinions = self.committee.opinions(panel) if self.committee else ()
-        for opinion, calibration in zip(opinions, self.calibrations, strict=True):
-            column, rows = opinion.column, opinion.places.rows
-            night, dark_error = self.constraints.night(panel, column)
-            # An error measured on readings holds the sensor's own already, so that is a floor and no addend.
-            floor = max(dark_error, panel.series[column].sensor_error or 0) / np.sqrt(calibration.square)
-            size = np.where(night[rows], 0, calibration.size(opinion.own_error, opinion.features)).clip(floor)
-            value[rows, column], climatology[rows, column] = opinion.value, opinion.climatology
-            yield Spread(column, opinion.places, size, calibration)
+    def finish(self, panel: Panel, estimates: Sequence[Estimate], blended: Sequence[SeriesEstimate]) -> Prediction:
+        """Give the blend's estimates their errors, and bring both in line with the physics."""
+        value = panel.values.copy(order="F")
+        unexplained = np.zeros_like(value)
+        series_errors = []
+        for estimate, calibration in zip(blended, self.calibrations, strict=True):
+            at = estimate.cells.rows, estimate.column
+            value[at], unexplained[at] = estimate.value, estimate.unexplained
+            series_errors.append(self._errors(panel, estimate, calibration))
+        for column in sorted(set(range(len(panel.series))) - {estimate.column for estimate in blended}):
+            series_errors += _fill_unlearned(panel, column, value, unexplained)
+
+        error = np.zeros_like(value)
+        for each in series_errors:
+            error[each.cells.rows, each.column] = each.standard_error
+        self.constraints.reconcile(panel, value, error)
+        for index, each in enumerate(series_errors):
+            at = each.cells.rows, each.column
+            unexplained[at] *= ((error[at] + 1e-150) / (each.standard_error + 1e-150)) ** 2
+            series_errors[index] = each._replace(size=error[at] / np.sqrt(each.shape.square))
+
+        scores = partial(self._scores, panel, estimates, blended, series_errors)
+        return Prediction(panel, value, unexplained > self.climatology, series_errors, self.constraints, scores)
+
+    def _errors(self, panel: Panel, estimate: SeriesEstimate, calibration: Calibration) -> SeriesErrors:
+        column, cells = estimate.column, estimate.cells
+        night, dark_error = self.constraints.night(panel, column)
+        size = np.where(night[cells.rows], 0, estimate.own_error * calibration.size.factor(estimate.features))
+        # An error measured on readings holds the sensor's own already, so that is a floor and no addend.
+        floor = max(dark_error, panel.series[column].sensor_error or 0) / np.sqrt(calibration.shape.square)
+        return SeriesErrors(column, cells, size.clip(floor), calibration.shape)
 
     def _scores(
-        self, panel: Panel, spreads: Sequence[Spread], count: int, rng: np.random.Generator
+        self,
+        panel: Panel,
+        estimates: Sequence[Estimate],
+        blended: Sequence[SeriesEstimate],
+        series_errors: Sequence[SeriesErrors],
+        count: int,
+        rng: np.random.Generator,
     ) -> Iterator[Floats]:
-        if self.committee:
-            yield from self.committee.scores(panel, count, rng)
-        for spread in spreads[len(self.calibrations) :]:
-            yield rng.standard_normal((count, len(spread.size)))
+        if self.blend:
+            yield from error_scores(self.blend, panel, estimates, blended, count, rng)
+        for unlearned in series_errors[len(blended) :]:
+            yield rng.standard_normal((count, len(unlearned.size)))
 
 
 def fit_ensemble(panel: Panel, methods: tuple[Method, ...], seed: int) -> Ensemble:
-    """Rehearse with some observations hidden, weigh and calibrate by the errors on those, then fit to them all."""
-    rng = np.random.default_rng(seed)
+    """Fit with some observations hidden, weigh and calibrate by the errors on those, and then fit to them all."""
+    automatic = methods == AUTO
     # A baseline stays what its name says, for it is there to be compared with.
     physical = not all(isinstance(method, BASELINES) for method in methods)
-    channels, constraints = Channels.of(panel, physical), Constraints.of(panel) if physical else Constraints()
+    channels = Channels.of(panel, with_speeds=physical, with_logarithms=automatic)
+    ensemble = Ensemble(panel.series, panel.step, Constraints.of(panel) if physical else Constraints())
     if not channels.columns:
-        return Ensemble(panel.series, panel.step, constraints, None, (), ())
-    encoded, automatic = channels.encode(panel), methods == AUTO
+        return ensemble
+    encoded = channels.encode(panel)
     smooth = smooth_series(encoded)
     if automatic and not any(smooth):
         methods = tuple(method for method in methods if not isinstance(method, Kriging))
 
-    rounds = range(int(np.clip(REHEARSED_CELLS // encoded.values.size, 1, MOST_REHEARSALS)))
-    rehearsals = [Rehearsal.of(panel, channels, methods, rng) for _ in track(rounds, "Testing on hidden values")]
-    contests = pooled([rehearsal.contests(encoded.values, channels) for rehearsal in rehearsals])
-    favourite = _favourites(encoded, smooth, methods)
-    blend = fit_blend(contests, favourite)
+    rng = np.random.default_rng(seed)
+    fits = [
+        HoldoutFit.of(panel, hidden, channels, methods, rng)
+        for hidden in track(_holdouts(panel, channels), "Testing on hidden values")
+    ]
+    expected = _expected_shares(encoded, smooth, methods)
+    stacking = fit_stacking(pooled([fit.member_errors(encoded.values, channels) for fit in fits]), expected)
     if automatic:
-        blend, kept = blend.pruned(favourite)
-        methods, rehearsals = tuple(methods[index] for index in kept), [each.only(kept) for each in rehearsals]
+        stacking, kept = stacking.pruned(expected.any(axis=2))
+        fits = [fit.only(kept) for fit in fits]
 
-    members = tuple(
-        rehearsed.refit(encoded, rng) if isinstance(rehearsed, Resumable) else method.fit(encoded, rng)
-        for method, rehearsed in zip(methods, rehearsals[0].members, strict=True)
+    members, anomalies = fits[0].refit(encoded, rng)
+    volatility = Volatility.fit(panel, anomalies.standardise(encoded).anomalies, channels)
+    marginals = tuple(Marginal.of(panel.values[:, column]) for column in channels.columns)
+    blend = Blend(channels, members, stacking, anomalies, volatility, marginals)
+    hidden_runs = [np.diff(runs(column), axis=0) for fit in fits for column in fit.hidden.T]
+    return replace(
+        ensemble,
+        blend=blend,
+        calibrations=_calibrate(ensemble, blend, panel, fits),
+        names=tuple(method.name for method in fits[0].methods),
+        hidden_values=sum(int(lengths.sum()) for lengths in hidden_runs),
+        longest_hidden=max(int(lengths.max(initial=0)) for lengths in hidden_runs),
     )
-    anomalies = members[0].anomalies if isinstance(members[0], FittedDynamic) else Anomalies.fit(encoded)
-    weather = Weather.fit(panel, anomalies.standardise(encoded)[0], channels)
-    committee = Committee(channels, members, blend, anomalies, weather)
-    trials = pooled([rehearsal.trials(panel, committee, constraints) for rehearsal in rehearsals])
-    names = tuple(method.name for method in methods)
-    return Ensemble(panel.series, panel.step, constraints, committee, calibrate(trials), names)
 
 
-def _favourites(encoded: Panel, smooth: Sequence[bool], methods: Sequence[Method]) -> Mask:
-    """`[channel, member]`: who is expected to win. A network needs more observations than a bridge to be learned."""
+def _holdouts(panel: Panel, channels: Channels) -> list[np.ndarray]:
+    """What is hidden does not depend on the seed, or the weights and the width of every band would."""
+    rng = np.random.default_rng(0)
+    observed = ~np.isnan(panel.values)
+    # Instruments in the order of their channels, so that the order of the variables does not matter either.
+    rank = {column: index for index, column in enumerate(channels.columns) if not panel.series[column].exogenous}
+    ranked = sorted(sorted(rank[column] for column in group if column in rank) for group in instruments(panel))
+    groups = [[channels.columns[index] for index in group] for group in ranked if group]
+    count = np.clip(HOLDOUT_CELLS // (len(observed) * len(channels.columns)), 1, MOST_HOLDOUTS)
+    return [hold_out(observed, groups, rng) for _ in range(count)]
+
+
+def _expected_shares(encoded: Panel, smooth: Sequence[bool], methods: Sequence[Method]) -> Floats:
+    """`[channel, member, distance]`, before any evidence. A network needs more observations than a bridge."""
     counts = np.isfinite(encoded.values).sum(axis=0)
-    kinds = np.where(smooth, Kriging.name, np.where(counts < FEWEST_FOR_A_NETWORK, Bridge.name, Dynamic.name))
-    return kinds[:, None] == [method.name for method in methods]
+    favourite = np.where(smooth, Kriging.name, np.where(counts < FEWEST_FOR_A_NETWORK, Bridge.name, Dynamic.name))
+    names = np.array([method.name for method in methods])
+    is_favourite = (favourite[:, None] == names)[:, :, None]
+    regression_share = REGRESSION_SHARE * (Regression.name in names)
+    return is_favourite * (1 - regression_share) + (names == Regression.name)[:, None] * regression_share
 
 
-def _unlearned(panel: Panel, column: int, value: Floats, climatology: Mask) -> list[Spread]:
+class _Features(NamedTuple):
+    features: Floats
+    cells: MissingCells
+
+
+def _calibrate(ensemble: Ensemble, blend: Blend, truth: Panel, fits: Sequence[HoldoutFit]) -> tuple[Calibration, ...]:
+    """The size of the errors comes from the blend's estimates, and their shape from those that are finally returned."""
+
+    def hidden_errors(fit: HoldoutFit, column: int, cells: MissingCells, value: Floats, stated: Floats) -> tuple:
+        # Nights need no calibration, nor does what physics knows exactly.
+        uncertain = ~ensemble.constraints.night(truth, column)[0]
+        uncertain[cells.rows] &= stated > 0
+        chosen = scored(fit.hidden[:, column] & uncertain, cells)
+        true = truth.values[cells.rows[chosen], column]
+        # The other way round from a score: a band is the estimate plus what the truth exceeds it by.
+        error = errors(value[chosen], true, truth.series[column].circular)
+        return HiddenErrors(error, stated[chosen], cells.only(chosen)), chosen
+
+    blended = [list(blend.combine(fit.left, fit.estimates)) for fit in fits]
+    of_blend, features = [], []
+    for fit, estimates in zip(fits, blended, strict=True):
+        found = [hidden_errors(fit, each.column, each.cells, each.value, each.own_error) for each in estimates]
+        of_blend.append([each for each, _ in found])
+        features.append(
+            [_Features(e.features[:, chosen], each.cells) for e, (each, chosen) in zip(estimates, found, strict=True)]
+        )
+    sizes = fit_sizes(pooled(of_blend), [each.features for each in pooled(features)])
+
+    sized = replace(ensemble, blend=blend, calibrations=tuple(Calibration(size, PRIOR_SHAPE) for size in sizes))
+    of_final = []
+    for fit, estimates in zip(fits, blended, strict=True):
+        final = sized.finish(fit.left, fit.estimates, estimates)
+        of_final.append(
+            [
+                hidden_errors(fit, column, cells, final.value[cells.rows, column], size)[0]
+                for column, cells, size, _ in final.errors[: len(sizes)]
+            ]
+        )
+    return tuple(map(Calibration, sizes, fit_shapes(pooled(of_final))))
+
+
+def _fill_unlearned(panel: Panel, column: int, value: Floats, unexplained: Floats) -> list[SeriesErrors]:
     """A series that was constant or nearly empty: straight lines, as uncertain as its few readings are apart."""
     values, series = panel.values[:, column], panel.series[column]
     known = values[~np.isnan(values)]
     if not len(known):
         return []
-    places, angle = Places.of(np.isnan(values)), np.radians(values)
-    turning = series.circular and np.ptp(known) > 0
-    line = angle_of(joined(np.sin(angle)), joined(np.cos(angle))) if turning else joined(values)
+    cells, constant = MissingCells.of(np.isnan(values)), np.ptp(known) == 0
+    if series.circular and not constant:
+        line = angle_of(joined(np.sin(np.radians(values))), joined(np.cos(np.radians(values))))
+    else:
+        line = joined(values)
+    value[cells.rows, column] = line[cells.rows]
+    unexplained[cells.rows, column] = not constant
     error = max(np.ptp(errors(known[0], known, series.circular)), series.sensor_error or 0)
-    value[places.rows, column], climatology[places.rows, column] = line[places.rows], np.ptp(known) > 0
-    return [Spread(column, places, np.full(len(places.rows), error / np.sqrt(UNCALIBRATED.square)), UNCALIBRATED)]
+    return [SeriesErrors(column, cells, np.full(len(cells.rows), error / np.sqrt(PRIOR_SHAPE.square)), PRIOR_SHAPE)]

@@ -18,13 +18,16 @@ from ocean_gapfill.methods.own import OwnMethod
 from ocean_gapfill.methods.phaspasto import PhaSpaSto
 from ocean_gapfill.methods.protocol import Estimate as Estimate
 from ocean_gapfill.methods.protocol import Method
+from ocean_gapfill.methods.regression import Regression
 
 Choice = str | Method | Sequence[str | Method]
 
 BASELINES = (Linear, Nearest, Spline, PCHIP, Climatology, Lepot)
-METHODS: dict[str, Any] = {kind.name: kind for kind in (Dynamic, IFBN, Bridge, PhaSpaSto, Kriging, *BASELINES)}
+METHODS: dict[str, Any] = {
+    kind.name: kind for kind in (Dynamic, Regression, IFBN, Bridge, PhaSpaSto, Kriging, *BASELINES)
+}
 # A fit keeps those that help the record at hand. The Brownian bridge, a straight line, errs least like the network.
-AUTO = (Dynamic(), Bridge(hurst=0.5), Kriging())
+AUTO = (Dynamic(), Regression(), Bridge(hurst=0.5), Kriging())
 
 
 def resolve(choice: Choice) -> tuple[Method, ...]:

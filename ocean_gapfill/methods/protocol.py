@@ -10,6 +10,7 @@ import networkx as nx
 import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Panel
+from ocean_gapfill.transforms.anomalies import Anomalies
 
 
 class Estimate(NamedTuple):
@@ -33,10 +34,17 @@ class Fitted(Protocol):
 
 
 @runtime_checkable
+class OnAnomalies(Protocol):
+    """A method that works on departures from the cycles, and can take them from a fit that several methods share."""
+
+    def fit_on(self, panel: Panel, anomalies: Anomalies, rng: np.random.Generator) -> Fitted: ...
+
+
+@runtime_checkable
 class Resumable(Protocol):
     """A fitted method that can go on from its fit to part of a record, faster than it would start again."""
 
-    def refit(self, panel: Panel, rng: np.random.Generator) -> Fitted: ...
+    def refit(self, panel: Panel, anomalies: Anomalies, rng: np.random.Generator) -> Fitted: ...
 
 
 @runtime_checkable

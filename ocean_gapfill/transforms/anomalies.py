@@ -1,6 +1,7 @@
 """Departures from the usual course, in units of their usual size."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,23 @@ from ocean_gapfill.transforms.cycles import Cycles, fit_cycles
 from ocean_gapfill.transforms.daylight import Daylight, fit_daylight
 
 TWILIGHT = 0.03  # of the usual noon: in less light than this a reading says little of the clouds
+NIGHT_SCALE = 1e-3  # of the usual noon, so that the scale of sunlight is never zero
+LEAST_SCALE = 1e-6  # of a series' own spread, for one that its cycles explain exactly
+
+
+class Standardised(NamedTuple):
+    """value = centre + scale × anomaly, each `(series, time)`, though a steady scale has one column only."""
+
+    anomalies: Floats
+    centre: Floats
+    scale: Floats
+
+    def restored(self, anomalies: Floats, panel: Panel) -> Floats:
+        """Turn anomalies `(..., series, time)` into values, in place, with the observations exactly as given."""
+        anomalies *= self.scale
+        anomalies += self.centre
+        np.copyto(anomalies, panel.values.T, where=~np.isnan(panel.values.T))
+        return anomalies
 
 
 @dataclass(frozen=True)
@@ -20,30 +38,37 @@ class Anomalies:
     scale: Floats
 
     @classmethod
-    def fit(cls, panel: Panel) -> "Anomalies":
+    def fit(cls, panel: Panel, completed: Panel | None = None) -> "Anomalies":
+        """The cycles are those of the `completed` panel, if there is one. The scale is always the observations'."""
         daylight = tuple(fit_daylight(panel, column) for column in range(len(panel.series)))
-        relative = _relative(panel, daylight)
-        cycles = fit_cycles(relative)
-        spread = np.nanstd(relative.values - cycles.evaluate(panel), axis=0)
-        return cls(daylight, cycles, np.maximum(spread, 1e-6 * np.nanstd(relative.values, axis=0)) + 1e-150)
+        relative = _relative_to_light(panel, daylight)
+        cycles = fit_cycles(relative if completed is None else _relative_to_light(completed, daylight))
+        spread = np.sqrt(np.nanmean((relative.values - cycles.evaluate(panel)) ** 2, axis=0))
+        least = LEAST_SCALE * np.nanstd(relative.values, axis=0) + 1e-150
+        return cls(daylight, cycles, np.maximum(spread, least))
 
-    def standardise(self, panel: Panel) -> tuple[Floats, Floats, Floats]:
-        """The anomalies, with the centre and scale that turn them back into values; each `(series, time)`."""
+    def standardise(self, panel: Panel) -> Standardised:
         centre = self.cycles.evaluate(panel).T
         scale = self.scale[:, None]
-        anomalies = np.subtract(_relative(panel, self.daylight).values.T, centre, order="C") / scale
+        anomalies = np.subtract(_relative_to_light(panel, self.daylight).values.T, centre, order="C") / scale
         if any(self.daylight):
             scale = np.repeat(scale, centre.shape[1], axis=1)
         for column, daylight in enumerate(self.daylight):
             if daylight:
                 light = daylight.usual(panel)
                 centre[column] = daylight.dark + light * centre[column]
-                scale[column] *= light + 1e-3 * daylight.light[-1]
-        return anomalies, centre, scale
+                scale[column] *= light + NIGHT_SCALE * daylight.light[-1]
+        return Standardised(anomalies, centre, scale)
+
+    def seasons(self, panel: Panel) -> Floats:
+        """The annual cycles, `(series, time)`, in the units of the anomalies."""
+        return self.cycles.seasons(panel).T / self.scale[:, None]
 
 
-def _relative(panel: Panel, daylights: tuple[Daylight | None, ...]) -> Panel:
-    values = panel.values.copy(order="K") if any(daylights) else panel.values
+def _relative_to_light(panel: Panel, daylights: tuple[Daylight | None, ...]) -> Panel:
+    if not any(daylights):
+        return panel
+    values = panel.values.copy(order="K")
     for column, daylight in enumerate(daylights):
         if daylight:
             light = daylight.usual(panel)

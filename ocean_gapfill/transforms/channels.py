@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ocean_gapfill.core.panel import Floats, Panel, Quantity, Series
+from ocean_gapfill.core.panel import SPEED_OF, Floats, Panel, Series
+from ocean_gapfill.transforms.skew import from_logarithm, logarithm_origin, to_logarithm
 
 FEWEST_OBSERVATIONS = 3
 UNIFORM_ANGLE_VARIANCE = 180.0**2 / 3
-_SPEED_OF = {Quantity.WIND_DIRECTION: Quantity.WIND_SPEED, Quantity.CURRENT_DIRECTION: Quantity.CURRENT_SPEED}
+MOST_WITHOUT_SPEED = 0.1  # of a direction's readings, for a speed to count as measured with it
 
 
 @dataclass(frozen=True)
@@ -17,20 +18,22 @@ class Channels:
 
     plain: tuple[int, ...]
     directions: tuple[int, ...]
-    speeds: tuple[
-        int | None, ...
-    ]  # of each direction: it lengthens the vector, for a light wind's direction says little
+    # The speed of each direction lengthens its vector, for the direction of a light wind says little.
+    speeds: tuple[int | None, ...]
     usual_speeds: tuple[float, ...]
+    logarithms: tuple[tuple[int, float], ...] = ()  # the channels that are log(value − origin), and their origins
 
     @classmethod
-    def of(cls, panel: Panel, with_speeds: bool = True) -> "Channels":
+    def of(cls, panel: Panel, with_speeds: bool = True, with_logarithms: bool = False) -> "Channels":
         varying = [column for column, values in enumerate(panel.values.T) if varies(values)]
         varying.sort(key=lambda column: _fingerprint(panel.values[:, column]))
         plain = tuple(column for column in varying if not panel.series[column].circular)
         directions = tuple(column for column in varying if panel.series[column].circular)
         speeds = tuple(_speed_of(panel, column, plain) if with_speeds else None for column in directions)
         usual = tuple(1.0 if speed is None else float(np.nanmean(abs(panel.values[:, speed]))) for speed in speeds)
-        return cls(plain, directions, speeds, usual)
+        origins = [logarithm_origin(panel, column) for column in plain] if with_logarithms else []
+        logarithms = tuple((channel, origin) for channel, origin in enumerate(origins) if origin is not None)
+        return cls(plain, directions, speeds, usual, logarithms)
 
     @property
     def columns(self) -> list[int]:
@@ -53,7 +56,18 @@ class Channels:
                 length[:, index] = (abs(joined(panel.values[:, speed])) / usual) ** 0.5
         # Series by series in memory, which is how every method walks through them.
         values = np.vstack([panel.values.T[list(self.plain)], (length * np.sin(angle)).T, (length * np.cos(angle)).T])
+        for channel, origin in self.logarithms:
+            values[channel] = to_logarithm(values[channel], origin)
+            series[channel] = replace(series[channel], lower=-np.inf, upper=np.inf, sensor_error=None)
         return replace(panel, values=values.T, series=tuple(series))
+
+    def decode(self, parts: list[int], mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+        """A series' mean and variance from those of its channels, each `(part, cell)`."""
+        if len(parts) == 2:
+            return angle_of(*mean), angle_variance(mean, variance)
+        if (origin := dict(self.logarithms).get(parts[0])) is not None:
+            return from_logarithm(mean[0], variance[0], origin)
+        return mean[0], variance[0]
 
 
 def angle_of(sine: Floats, cosine: Floats) -> Floats:
@@ -93,7 +107,10 @@ def _fingerprint(values: Floats) -> tuple[int, int, int]:
 
 
 def _component(series: Series, part: str) -> Series:
-    return Series(f"{series.label}:{part}", series.variable, series.place, predictor_only=series.predictor_only)
+    label = f"{series.label}:{part}"
+    return Series(
+        label, series.variable, series.place, predictor_only=series.predictor_only, exogenous=series.exogenous
+    )
 
 
 def _speed_of(panel: Panel, column: int, candidates: tuple[int, ...]) -> int | None:
@@ -101,7 +118,7 @@ def _speed_of(panel: Panel, column: int, candidates: tuple[int, ...]) -> int | N
     direction, seen = panel.series[column], ~np.isnan(panel.values[:, column])
     for other in candidates:
         series = panel.series[other]
-        alike = series.quantity is _SPEED_OF.get(direction.quantity) and series.place == direction.place
-        if alike and np.isnan(panel.values[seen, other]).mean() < 0.1:
+        alike = series.quantity is SPEED_OF.get(direction.quantity) and series.place == direction.place
+        if alike and np.isnan(panel.values[seen, other]).mean() < MOST_WITHOUT_SPEED:
             return other
     return None

@@ -1,46 +1,92 @@
 """The usual course of each series: its mean, and the cycles that stand out from its noise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ocean_gapfill.core import conjugate
 from ocean_gapfill.core.panel import Floats, Integers, Panel
 from ocean_gapfill.core.runs import usual_spacing
-from ocean_gapfill.transforms.frequencies import RAYLEIGH, resolvable_frequencies
+from ocean_gapfill.transforms.frequencies import HARMONICS, RAYLEIGH, nodal_factors, resolvable_cycles
 
 # A cycle is kept once its power is this many times the noise's, and then shrunk by as much (a Wiener filter).
 SIGNAL_TO_NOISE = 2.0
 # The year is nearly always there. Its higher harmonics seldom are, and would bend the fill of a long gap.
 SEASONAL_SIGNAL_TO_NOISE = (0.5, 1.5, 4.0, 4.0, 4.0, 4.0)
-NOISE_BINS = 12  # on either side of a frequency
-FEWEST_OBSERVATIONS = 12
+NOISE_BINS = 12  # of the periodogram, on either side of a frequency
+FEWEST_FOR_CYCLES = 12  # observations
+MOST_PASSES = 3
+SETTLED = 0.8  # a pass that leaves this share of the residual variance uncovers nothing for the next
+CLEAR_GAIN = 0.01  # in the logarithm of the residual variance
+AMPLITUDE_TOLERANCE = 0.05  # of the amplitudes' own standard error
 
 
 @dataclass(frozen=True)
 class Cycles:
-    """x(t) = mean + Σ cosine cos(2π f t) + sine sin(2π f t), with one frequency a row and one series a column."""
+    """x(t) = mean + Σ F(t) [cosine cos(2π f t + u(t)) + sine sin(2π f t + u(t))], with t in days from 1970.
+
+    Amplitudes are `(frequency, series)`. F and u are the nodal modulation of a tide, from its row of `nodal`.
+    """
 
     mean: Floats
     frequency: Floats
     cosine: Floats
     sine: Floats
+    nodal: Floats
+    names: tuple[str, ...]  # "annual", "daily", "inertial", or a tidal constituent
 
     def evaluate(self, panel: Panel) -> Floats:
-        waves = _Waves.over(panel, self.frequency)
-        return self.mean + np.array([waves.sum(amplitude) for amplitude in (self.cosine - 1j * self.sine).T]).T
+        """The usual course at the panel's times, `(time, series)`."""
+        waves = _Waves.over(panel, self.frequency, self.nodal)
+        amplitudes = (self.cosine - 1j * self.sine).T
+        return self.mean + np.array([waves.sum(amplitude) for amplitude in amplitudes]).T
+
+    def seasons(self, panel: Panel) -> Floats:
+        """The part of the usual course that follows the year, about the mean."""
+        annual = self.frequency < (HARMONICS + 0.5) / panel.year
+        return replace(
+            self,
+            mean=np.zeros_like(self.mean),
+            frequency=self.frequency[annual],
+            cosine=self.cosine[annual],
+            sine=self.sine[annual],
+            nodal=self.nodal[annual],
+        ).evaluate(panel)
+
+    def names_in(self, series: int) -> list[str]:
+        """The cycles that one series has, the largest first."""
+        size = np.hypot(self.cosine[:, series], self.sine[:, series])
+        return list(dict.fromkeys(self.names[index] for index in np.argsort(-size) if size[index] > 0))
 
 
 def fit_cycles(panel: Panel) -> Cycles:
     """Harmonic regression by generalised least squares, for ocean noise is red and would leak through the gaps."""
-    frequency = resolvable_frequencies(panel, len(panel.values))
-    waves = _Waves.over(panel, np.r_[0.0, frequency])
-    threshold = np.full(len(waves.angle), SIGNAL_TO_NOISE)
+    cycles = resolvable_cycles(panel)
+    # The mean comes first, as a wave of frequency zero.
+    table = np.array([(0.0, 0.0, 0.0), *(cycle[1:] for cycle in cycles)])
+    frequency, nodal = table[:, 0], table[:, 1:]
+    threshold = np.full(len(frequency), SIGNAL_TO_NOISE)
     for harmonic, ratio in enumerate(SEASONAL_SIGNAL_TO_NOISE, start=1):
-        threshold[1:][frequency == harmonic / panel.year] = ratio
-    amplitude = np.array([_fit_series(column, waves, threshold) for column in panel.values.T]).T
-    used = amplitude[1:].any(axis=1)
-    return Cycles(amplitude[0].real, frequency[used], amplitude[1:][used].real, -amplitude[1:][used].imag)
+        threshold[frequency == harmonic / panel.year] = ratio
+
+    waves = _Waves.over(panel, frequency, nodal)
+    amplitude = np.array([_fit_series(values, waves, threshold) for values in panel.values.T]).T
+    # A model's tide may lack the nodal modulation, as does a daily cycle that happens to share a tide's frequency.
+    steady_amplitude = amplitude * nodal_factors(np.quantile(panel.times, [0.2, 0.5, 0.8]), nodal).mean(axis=0)[:, None]
+    if nodal[amplitude.any(axis=1)].any():
+        steady = _Waves.over(panel, frequency, 0 * nodal)
+        gain = _log_misfits(panel, waves, amplitude) - _log_misfits(panel, steady, steady_amplitude)
+        if gain.sum() > CLEAR_GAIN:
+            amplitude, nodal = steady_amplitude, 0 * nodal
+    used = 1 + np.flatnonzero(amplitude[1:].any(axis=1))
+    return Cycles(
+        mean=amplitude[0].real,
+        frequency=frequency[used],
+        cosine=amplitude[used].real,
+        sine=-amplitude[used].imag,
+        nodal=nodal[used],
+        names=tuple(cycles[index - 1].name for index in used),
+    )
 
 
 @dataclass(frozen=True)
@@ -49,27 +95,33 @@ class _Waves:
 
     angle: Floats  # radians a step
     coarse: np.ndarray
-    fine: np.ndarray
+    fine: np.ndarray  # conjugated, so that a product of real views gives the real part
     rows: int
 
     @classmethod
-    def over(cls, panel: Panel, frequency: Floats) -> "_Waves":
-        rows, angle = len(panel.values), 2 * np.pi * frequency * panel.step
-        ticks = np.arange(int(np.sqrt(rows)) + 1)[:, None]
-        coarse = np.exp(1j * (2 * np.pi * frequency * panel.start + angle * len(ticks) * ticks))
-        return cls(angle, coarse, np.exp(-1j * angle * ticks), rows)
+    def over(cls, panel: Panel, frequency: Floats, nodal: Floats) -> "_Waves":
+        rows = len(panel.values)
+        angle = 2 * np.pi * frequency * panel.step
+        ticks = np.arange(int(np.sqrt(rows)) + 1)
+        coarse_days = panel.start + panel.step * len(ticks) * ticks
+        # The nodal modulation takes 18.6 years, so the coarse table can carry it.
+        coarse = np.exp(2j * np.pi * np.outer(coarse_days, frequency)) * nodal_factors(coarse_days, nodal)
+        return cls(angle, np.ascontiguousarray(coarse), np.exp(-1j * np.outer(ticks, angle)), rows)
 
     def only(self, chosen: Integers) -> "_Waves":
         return _Waves(self.angle[chosen], self.coarse.take(chosen, 1), self.fine.take(chosen, 1), self.rows)
 
     def sum(self, amplitude: np.ndarray) -> Floats:
-        return ((self.coarse * amplitude).view(float) @ self.fine.view(float).T).ravel()[: self.rows]
+        """The real part of Σ amplitude exp(iωt), at every row."""
+        square = (self.coarse * amplitude).view(float) @ self.fine.view(float).T
+        return square.ravel()[: self.rows]
 
     def project(self, rows: Integers, values: Floats) -> np.ndarray:
         """The adjoint of `sum`, for values at the given rows."""
         square = np.zeros((len(self.coarse), len(self.fine)))
         square.ravel()[rows] = values
-        return (self.coarse.conj() * (square @ self.fine.view(float)).view(complex)).sum(axis=0)
+        by_coarse_row = (square @ self.fine.view(float)).view(complex)
+        return (self.coarse.conj() * by_coarse_row).sum(axis=0)
 
 
 class _RedNoise:
@@ -79,22 +131,33 @@ class _RedNoise:
         spacing = np.diff(rows)
         counts = np.bincount(spacing)
         usual = counts.argmax()
-        roughness = np.mean(np.diff(residual)[spacing == usual] ** 2) / (2 * residual.var() + 1e-300)
+        semivariance = np.mean(np.diff(residual)[spacing == usual] ** 2) / 2
+        correlation = np.clip(1 - semivariance / (residual.var() + 1e-300), 1e-3, 0.999)
+        self.memory = correlation ** (1 / usual)
         self.spacings = np.flatnonzero(counts)
         self.counts = counts[self.spacings]
-        self.memory = np.clip(1 - roughness, 1e-3, 0.999) ** (1 / usual)
-        self.link = np.exp(np.log(self.memory) * spacing)
+        self.link = np.exp(np.log(self.memory) * spacing)  # the correlation of each row with the one before
         self.weight = 1 / (1 - self.link**2)
 
     def precision(self, values: Floats) -> Floats:
-        result = np.r_[values[0], (values[1:] - self.link * values[:-1]) * self.weight]
+        result = values.copy()
+        result[1:] -= self.link * values[:-1]
+        result[1:] *= self.weight
         result[:-1] -= self.link * result[1:]
         return result
 
     def information(self, angle: Floats) -> Floats:
         """About what the observations tell of a cosine's amplitude at each frequency."""
-        link = self.memory ** self.spacings[:, None]
-        return self.counts @ ((1 + link**2 - 2 * link * np.cos(angle * self.spacings[:, None])) / (1 - link**2)) / 2
+        spacings = self.spacings[:, None]
+        link = self.memory**spacings
+        whitened_power = (1 + link**2 - 2 * link * np.cos(angle * spacings)) / (1 - link**2)
+        return self.counts @ whitened_power / 2
+
+
+def _log_misfits(panel: Panel, waves: _Waves, amplitudes: np.ndarray) -> Floats:
+    """The logarithm of each series' squared residuals."""
+    pairs = zip(panel.values.T, amplitudes.T, strict=True)
+    return np.log([np.nansum((values - waves.sum(amplitude)) ** 2) + 1e-300 for values, amplitude in pairs])
 
 
 def _fit_series(values: Floats, waves: _Waves, threshold: Floats) -> np.ndarray:
@@ -105,48 +168,63 @@ def _fit_series(values: Floats, waves: _Waves, threshold: Floats) -> np.ndarray:
         return amplitude
     mean = values[rows].mean()
     centred = residual = values[rows] - mean
+
     # A series may be shorter than its record, or sampled more slowly, and then fast cycles pass for slow ones.
-    spacing = usual_spacing(rows)
-    resolved = (waves.angle * (rows[-1] - rows[0] + 1) > RAYLEIGH * 2 * np.pi) & (waves.angle * spacing < 1.001 * np.pi)
-    for _ in range(3 if len(rows) >= FEWEST_OBSERVATIONS and resolved.any() and centred.any() else 0):
+    long_enough = waves.angle * (rows[-1] - rows[0] + 1) > RAYLEIGH * 2 * np.pi
+    sampled_enough = waves.angle * usual_spacing(rows) < 1.001 * np.pi
+    resolved = long_enough & sampled_enough
+    may_have_cycles = len(rows) >= FEWEST_FOR_CYCLES and resolved.any() and centred.any()
+    for _ in range(MOST_PASSES if may_have_cycles else 0):
         noise = _RedNoise(rows, residual)
-        information, white = noise.information(waves.angle) + 1e-9, noise.precision(residual)
-        floor = _noise_power(rows, white, waves.angle)
-        power = np.abs(waves.project(rows, white) + information * amplitude) ** 2
-        excess = np.where(resolved, power / (threshold * floor + 1e-300) - 1, 0)
+        information = noise.information(waves.angle) + 1e-9
+        whitened = noise.precision(residual)
+        noise_power = _noise_power(rows, whitened, waves.angle)
+        power = np.abs(waves.project(rows, whitened) + information * amplitude) ** 2
+        excess = np.where(resolved, power / (threshold * noise_power + 1e-300) - 1, 0)
         excess[0] = 1e6  # the mean is never shrunk
         chosen = np.flatnonzero(excess > 0)
+        chosen_waves = waves.only(chosen)
+        tolerance = AMPLITUDE_TOLERANCE * np.sqrt(noise_power.min() / information[chosen].max())
         amplitude[:] = 0
-        some = waves.only(chosen)
-        amplitude[chosen] = _ridge(some, rows, centred, noise, information[chosen], excess[chosen], floor.min())
-        before, residual = residual.var(), centred - some.sum(amplitude[chosen])[rows]
-        if residual.var() > 0.8 * before:
+        amplitude[chosen] = _ridge(chosen_waves, rows, centred, noise, information[chosen], excess[chosen], tolerance)
+        earlier_variance = residual.var()
+        residual = centred - chosen_waves.sum(amplitude[chosen])[rows]
+        if residual.var() > SETTLED * earlier_variance:
             break
     amplitude[0] = amplitude[0].real + mean + residual.mean()
     return amplitude
 
 
-def _noise_power(rows: Integers, white: Floats, angle: Floats) -> Floats:
+def _noise_power(rows: Integers, whitened: Floats, angle: Floats) -> Floats:
     """The noise near each frequency, from the periodogram's median, which a few lines do not move."""
     span = rows[-1] - rows[0] + 1
     padded = np.zeros(1 << int(span - 1).bit_length())
-    padded[rows - rows[0]] = white
+    padded[rows - rows[0]] = whitened
     spectrum = np.fft.rfft(padded)
     reach = min(round(NOISE_BINS * len(padded) / span), (len(spectrum) - 2) // 2)
-    centre = np.clip(np.rint(angle / (2 * np.pi) * len(padded)).astype(int), reach + 1, len(spectrum) - reach - 1)
+    centre = np.rint(angle / (2 * np.pi) * len(padded)).astype(int).clip(reach + 1, len(spectrum) - reach - 1)
     nearby = np.abs(spectrum[centre[:, None] + np.arange(-reach, reach + 1)]) ** 2
-    return np.partition(nearby, reach, axis=1)[:, reach] / np.log(2)
+    median = np.partition(nearby, reach, axis=1)[:, reach]
+    return median / np.log(2)  # the mean of an exponential distribution
 
 
 def _ridge(
-    waves: _Waves, rows: Integers, values: Floats, noise: _RedNoise, information: Floats, excess: Floats, floor: float
+    waves: _Waves,
+    rows: Integers,
+    values: Floats,
+    noise: _RedNoise,
+    information: Floats,
+    excess: Floats,
+    tolerance: float,
 ) -> np.ndarray:
-    penalty, diagonal = np.repeat(information / excess, 2), np.repeat(information * (1 + 1 / excess), 2)
+    """Amplitudes under red noise, each shrunk by excess / (1 + excess). Cosines and sines alternate in the solver."""
+    penalty = np.repeat(information / excess, 2)
+    diagonal = np.repeat(information, 2) + penalty
 
-    def apply(amplitude: Floats) -> Floats:
+    def normal_equations(amplitude: Floats) -> Floats:
         course = waves.sum(amplitude.view(complex))[rows]
         return waves.project(rows, noise.precision(course)).view(float) + penalty * amplitude
 
     right = waves.project(rows, noise.precision(values)).view(float)
-    tolerance = 0.05 * np.sqrt(floor / information.max())  # a small part of the amplitudes' own error
-    return conjugate.solve(apply, lambda residual: residual / diagonal, right, tolerance, 40).view(complex)
+    amplitude = conjugate.solve(normal_equations, lambda residual: residual / diagonal, right, tolerance, "the cycles")
+    return amplitude.view(complex)

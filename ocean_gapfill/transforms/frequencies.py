@@ -1,10 +1,9 @@
 """The frequencies at which the ocean repeats itself, as far as a record can resolve them."""
 
+import csv
 from functools import cache
-from importlib.metadata import distribution
-from pickle import Unpickler
-from typing import Any
-from zipfile import ZipFile
+from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,45 +11,63 @@ from ocean_gapfill.core.panel import Floats, Panel
 
 SIDEREAL_DAY = 0.99726957  # days
 NODAL_CYCLE = 6798.4  # days in which the Moon's orbit turns once, and modulates the lunar tides
-LUNAR_TIDES = ("M2", "N2", "K1", "O1", "K2")
+NODE_IN_1970 = 345.28  # degrees: the longitude of the Moon's ascending node on day 0
+LUNAR_TIDES = ("M2", "N2", "K1", "O1", "K2")  # large enough for a long record to correct their modulation
 RAYLEIGH = 0.8  # two frequencies are told apart once they drift this many cycles apart within the record
+HARMONICS = 6  # of the year, and of the day
 
 
-def resolvable_frequencies(panel: Panel, steps: int) -> Floats:
-    """Cycles per day that `steps` rows resolve, from each other and from the mean. Of a close pair, the major stays."""
+class Cycle(NamedTuple):
+    """A wave whose amplitude goes with 1 + `nodal_gain` cos N, and whose phase gains `nodal_shift` sin N degrees."""
+
+    name: str
+    frequency: float  # cycles a day
+    nodal_gain: float = 0.0
+    nodal_shift: float = 0.0
+
+
+def resolvable_cycles(panel: Panel) -> list[Cycle]:
+    """The cycles that the panel's rows resolve, from each other and from the mean. Of a close pair, the major stays."""
     if not panel.dated:
-        return np.empty(0)
-    nyquist, resolution = 0.5 / panel.step, RAYLEIGH / (steps * panel.step)
-    candidates = [*np.arange(1, 7) / panel.year]
-    if nyquist > 1:
-        tides = _tides()
-        candidates += [1.0, tides["M2"], *np.arange(2.0, 7.0), *tides.values()]
-        # The daily cycle waxes and wanes with the seasons.
-        candidates += [day + side / panel.year for side in (1, -1, 2, -2) for day in (1, 2, 3, 4)]
-        candidates += [tides[name] + side / NODAL_CYCLE for name in LUNAR_TIDES for side in (1, -1)]
-    if panel.latitude is not None:
-        candidates.append(2 * abs(np.sin(np.radians(panel.latitude))) / SIDEREAL_DAY)  # inertial
-    kept = [0.0]
-    for frequency in candidates:
-        if frequency <= nyquist * 1.001 and np.abs(np.subtract(kept, frequency)).min() > resolution:
-            kept.append(frequency)
-    return np.array(kept[1:])
+        return []
+    nyquist = 0.5 / panel.step
+    resolution = RAYLEIGH / (len(panel.values) * panel.step)
+    kept, frequencies = [], [0.0]
+    for cycle in _candidates(panel):
+        stands_apart = np.abs(np.subtract(frequencies, cycle.frequency)).min() > resolution
+        if stands_apart and cycle.frequency <= nyquist * 1.001:
+            kept.append(cycle)
+            frequencies.append(cycle.frequency)
+    return kept
+
+
+def nodal_factors(days: Floats, nodal: Floats) -> np.ndarray:
+    """`(day, cycle)`: the complex factor on each cycle's amplitude, from its row of nodal gain and shift."""
+    node = np.radians(NODE_IN_1970 - 360 * days / NODAL_CYCLE)[:, None]
+    gain, shift = nodal.T
+    return (1 + gain * np.cos(node)) * np.exp(1j * np.radians(shift) * np.sin(node))
 
 
 @cache
-def _tides() -> dict[str, float]:
-    """UTide's constituents in cycles per day, those that the shortest record resolves first."""
-    with ZipFile(str(distribution("utide").locate_file("utide/data/ut_constants.npz"))) as tables:
-        stored = tables.open("const.npy")
-        np.lib.format.read_magic(stored)
-        np.lib.format.read_array_header_1_0(stored)
-        table = _TableReader(stored, encoding="latin1").load().item()
-    order = np.argsort(-np.nan_to_num(table["df"]), kind="stable")
-    return {str(table["name"][index]).strip(): 24 * float(table["freq"][index]) for index in order}
+def tides() -> dict[str, Cycle]:
+    """The tidal constituents by name, those that the shortest record resolves first."""
+    lines = files(__package__).joinpath("tides.csv").read_text().splitlines()
+    _, *rows = csv.reader(line for line in lines if not line.startswith("#"))
+    return {name: Cycle(name, *map(float, figures)) for name, *figures in rows}
 
 
-class _TableReader(Unpickler):
-    """Reads UTide's table without importing UTide, which loads most of SciPy and takes longer than a fill."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        return type(name, (dict,), {}) if module.startswith("utide") else super().find_class(module, name)
+def _candidates(panel: Panel) -> list[Cycle]:
+    """The major ones come first."""
+    harmonics = range(1, HARMONICS + 1)
+    cycles = [Cycle("annual", harmonic / panel.year) for harmonic in harmonics]
+    if panel.step < 0.5:
+        daily, *overtones = (Cycle("daily", float(harmonic)) for harmonic in harmonics)
+        cycles += [daily, tides()["M2"], *overtones, *tides().values()]
+        # The daily cycle waxes and wanes with the seasons.
+        cycles += [Cycle("daily", day + side / panel.year) for side in (1, -1, 2, -2) for day in (1, 2, 3, 4)]
+        cycles += [
+            Cycle(name, tides()[name].frequency + side / NODAL_CYCLE) for name in LUNAR_TIDES for side in (1, -1)
+        ]
+    if panel.latitude is not None:
+        cycles.append(Cycle("inertial", 2 * abs(np.sin(np.radians(panel.latitude))) / SIDEREAL_DAY))
+    return cycles

@@ -86,7 +86,10 @@ def test_auto_is_no_worse_than_the_cubic_spline_on_lorenz(step):
 
 def test_auto_drops_the_members_that_do_not_help():
     ds = record(a=red_noise(4000, 0.5), b=np.roll(red_noise(4000, 0.5), 1) + 0.3 * red_noise(4000, 0, seed=1))
-    assert [type(member).__name__ for member in og.fit(ds).ensembles[0].members] == ["FittedDynamic"]
+    assert [type(member).__name__ for member in og.fit(ds).ensembles[0].members] == [
+        "FittedDynamic",
+        "FittedRegression",
+    ]
 
 
 def test_draws_have_the_records_variance_and_correlations_and_cover_each_gaps_mean():
@@ -105,7 +108,7 @@ def test_draws_have_the_records_variance_and_correlations_and_cover_each_gaps_me
 def test_held_out_runs_resemble_the_records_own_gaps():
     observed = np.ones((ROWS, 3), bool)
     observed[outages(ROWS, 25, 0.1), :2] = observed[outages(ROWS, 1, 0.1), 2] = False
-    hidden = hold_out(observed, np.random.default_rng(0))
+    hidden = hold_out(observed, [[0, 1], [2]], np.random.default_rng(0))
     assert not (hidden & ~observed).any() and not hidden[[0, -1]].any()
     assert (hidden[:, 0] == hidden[:, 1]).all()
     lengths = [np.diff(runs(column), axis=0).ravel() for column in hidden.T[1:]]

@@ -5,7 +5,7 @@ import pytest
 
 from ocean_gapfill.core.panel import Panel
 from ocean_gapfill.transforms.cycles import fit_cycles
-from ocean_gapfill.transforms.frequencies import resolvable_frequencies
+from ocean_gapfill.transforms.frequencies import nodal_factors, resolvable_cycles, tides
 from tests.records import red_noise
 
 M2, S2 = 24 / 12.4206012, 2.0
@@ -33,7 +33,7 @@ def test_noise_is_hardly_taken_for_cycles():
 
 @pytest.mark.parametrize(("days", "resolved"), [(5, False), (20, True)])
 def test_the_solar_and_lunar_tides_need_a_fortnight(days, resolved):
-    frequencies = resolvable_frequencies(hourly(np.zeros(1)), days * 24)
+    frequencies = [cycle.frequency for cycle in resolvable_cycles(hourly(np.zeros(days * 24)))]
     assert np.isclose(frequencies, M2).any()
     assert np.isclose(frequencies, S2).any() == resolved
 
@@ -41,9 +41,20 @@ def test_the_solar_and_lunar_tides_need_a_fortnight(days, resolved):
 def test_every_constituent_of_utide_that_a_long_record_resolves_is_offered():
     from utide import cycles_per_hour
 
-    frequencies = resolvable_frequencies(hourly(np.zeros(1)), 24 * 365 * 20)
+    frequencies = [cycle.frequency for cycle in resolvable_cycles(hourly(np.zeros(24 * 365 * 20)))]
     for name in ("M2", "K1", "O1", "M4", "2MS6", "MF", "M8"):
         assert np.isclose(frequencies, 24 * cycles_per_hour[name]).any()
+
+
+@pytest.mark.parametrize("name", ["M2", "N2", "K1", "O1", "K2", "M4"])
+def test_the_nodal_modulation_is_that_of_utide(name):
+    from utide import constit_index_dict
+    from utide.harmonics import FUV
+
+    days, first_ordinal = np.linspace(0, 25_000, 60), 719_163
+    gain, turns, _ = FUV(days + first_ordinal, first_ordinal, np.array([constit_index_dict[name]]), 50.0, [0, 0, 0, 1])
+    ratio = nodal_factors(days, np.array([tides()[name][2:]])) / (gain * np.exp(2j * np.pi * turns))
+    assert abs(ratio / ratio.mean() - 1).max() < 0.04  # of up to 0.3; UTide adds terms in 2N and the perigee
 
 
 def test_the_inertial_cycle_needs_the_latitude():

@@ -10,16 +10,17 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
 from ocean_gapfill.files.models.tree import Tagged
 
 # The tag of each class of version 0.1.0.
 _TAGS = {
     "Anomalies": "anomalies",
-    "Blend": "blend",
+    "Blend": "stacking",
     "Calibration": "calibration",
     "Channels": "channels",
-    "Committee": "members",
+    "Committee": "blend",
     "Constraints": "constraints",
     "Cycles": "cycles",
     "Daylight": "daylight",
@@ -47,7 +48,7 @@ _TAGS = {
     "SeriesBridge": "series_bridge",
     "States": "states",
     "Vector": "vector_tie",
-    "Weather": "variability",
+    "Weather": "volatility",
     "Windows": "lag_windows",
 }
 
@@ -63,9 +64,37 @@ _PHASPASTO_TUNING = {
     "context_rows": 8,
 }
 
+_DISTANCES = np.array([1.0, 4.0, 16.0, 64.0])
+_ROBUSTNESS = {
+    "burst_steps": 5.0,
+    "spell_steps": 300.0,
+    "spell_prior_steps": 10.0,
+    "least_trust": 0.02,
+    "most_trust": 2.0,
+}
+_DYNAMIC_TUNING = {
+    "mean_tolerance": 0.02,
+    "draw_tolerance": 0.05,
+    "reach_factor": 2.0,
+    "reach_margin": 2.0,
+    "level_steps": 100.0,
+    "robustness": Tagged("robustness", _ROBUSTNESS),
+}
+_CELL_FEATURES = {
+    "usual": (1.0, 0.0, 0.0, 0.6, 0.5),
+    "lowest": (0.0, -2.0, -3.0, 0.0, 0.0),
+    "highest": (math.log(100), 2.0, 3.0, 3.0, math.inf),
+    "usual_angle_error": 30.0,
+    "usual_vector_length": 0.75,
+}
+
 # By tag: the fields that format 1 lacks, each with the value that gives the behaviour of version 0.1.0.
 _ADDED: dict[str, dict[str, Any]] = {
     "constraints": {"totals": (), "profiles": (), "stabilities": (), "weighs_errors": False},
+    "channels": {"logarithms": ()},
+    "ensemble": {"hidden_values": 0, "longest_hidden": 0, "climatology": 0.9},
+    "stacking": {"distances": _DISTANCES, "disagreement": 0.0},
+    "volatility": {"widths": (200.0, 20.0, 3.0), "prior_weight": 0.7, "floor": 0.02, "longest_spacing": 6},
     "vector_tie": {"misfit": 0.0},
     "density_tie": {"pressure": None, "compression": 0.0, "persistence": 0.0, "spreads": (0.3, 10.0)},
     "ifbn": {"unit_directions": False},
@@ -84,9 +113,54 @@ def _series_bridge(old: dict[str, Any]) -> Tagged:
     return Tagged("series_bridge", old | {"neighbourhood": Tagged("neighbourhood", neighbourhood)})
 
 
+def _ensemble(old: dict[str, Any]) -> Tagged:
+    old["blend"] = old.pop("committee")
+    return Tagged("ensemble", old)
+
+
+def _blend(old: dict[str, Any]) -> Tagged:
+    """Each series' level was measured as if its distribution were normal."""
+    old["stacking"], old["volatility"] = old.pop("blend"), old.pop("weather")
+    levels, spreads = old["volatility"].fields.pop("level"), old["volatility"].fields.pop("spread")
+    scores = np.array([-3.0, 3.0])
+    marginals = tuple(
+        Tagged("marginal", {"scores": scores, "values": level + spread * scores})
+        for level, spread in zip(levels, spreads, strict=True)
+    )
+    return Tagged("blend", old | {"marginals": marginals, "features": Tagged("cell_features", _CELL_FEATURES)})
+
+
+def _calibration(old: dict[str, Any]) -> Tagged:
+    size = Tagged("error_size", {"coefficients": old.pop("coefficients"), "limits": (-8.0, 4.0)})
+    shape = Tagged("error_shape", old | {"distances": _DISTANCES, "shares": ndtr(np.linspace(-4, 4, 41))})
+    return Tagged("calibration", {"size": size, "shape": shape})
+
+
+def _cycles(old: dict[str, Any]) -> Tagged:
+    count = len(old["frequency"])
+    return Tagged("cycles", old | {"nodal": np.zeros((count, 2)), "names": ("",) * count})
+
+
+def _dynamic(old: dict[str, Any]) -> Tagged:
+    never_adapts = np.full(len(old["labels"]), np.inf)
+    return Tagged(
+        "dynamic", old | {"farthest_levels": never_adapts, "tuning": Tagged("dynamic_tuning", _DYNAMIC_TUNING)}
+    )
+
+
+def _dynamic_part(old: dict[str, Any]) -> Tagged:
+    return Tagged("dynamic_part", old | {"filled": len(old["series"])})
+
+
 # By tag: for a change that takes more than a new field, a function from the old fields to today's node. The nodes
 # among those fields are converted already.
 _RESHAPED: dict[str, Callable[[dict[str, Any]], Any]] = {
+    "blend": _blend,
+    "calibration": _calibration,
+    "cycles": _cycles,
+    "dynamic": _dynamic,
+    "dynamic_part": _dynamic_part,
+    "ensemble": _ensemble,
     "series_bridge": _series_bridge,
 }
 

@@ -5,8 +5,11 @@ are missing within the network's memory. Its block factorisation is the junction
 clique, the forward pass collects evidence, and the backward pass distributes it.
 """
 
+import warnings
+
 import numpy as np
 
+from ocean_gapfill.core.errors import NumericalWarning
 from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers
 from ocean_gapfill.methods.dynamic.network import LaggedNetwork
@@ -30,7 +33,14 @@ class Elimination:
         self.offset = np.r_[0, np.cumsum(size * self.front)]
         self.first = np.r_[first, len(row)]
         self.blocks = np.empty(self.offset[-1])
-        _eliminate(_precision_table(network), row, series, rows, self.first, self.front, self.offset, self.blocks)
+        table = _precision_table(network)
+        if lost := _eliminate(table, row, series, rows, self.first, self.front, self.offset, self.blocks):
+            warnings.warn(
+                f"The network's factorisation lost precision at {lost} missing values, so their bands may be wrong. "
+                "Series that are copies of each other can cause this: name one of them in the setting ignore.",
+                NumericalWarning,
+                stacklevel=2,
+            )
 
     def solve(self, right: Floats) -> Floats:
         solution = right.copy()
@@ -65,8 +75,9 @@ def _eliminate(
     front: Integers,
     offset: Integers,
     blocks: Floats,
-) -> None:
-    """For a block with precision A, and B towards the rest of its front, store [A⁻¹, −A⁻¹B]."""
+) -> int:
+    """For a block with precision A, and B towards the rest of its front, store [A⁻¹, −A⁻¹B]. Count the lost pivots."""
+    lost = 0
     memory = table.shape[2] - 1
     passed = np.zeros((0, 0))  # what the blocks so far take from the precision of the cells to come
     for block in range(len(front)):
@@ -85,7 +96,8 @@ def _eliminate(
             if a < len(passed):
                 for b in range(a, len(passed)):
                     work[a, b] -= passed[a, b]
-        root = _inverse_root(work)
+        root, lost_here = _inverse_root(work)
+        lost += lost_here
         for a in range(size):
             for b in range(size):
                 work[a, b] = -1.0 if a == b else 0.0
@@ -105,12 +117,16 @@ def _eliminate(
             for b in range(len(earlier)):
                 target[b] += earlier[b]
         passed = following
+    return lost
 
 
 @kernel
-def _inverse_root(upper: Floats) -> Floats:
-    """L⁻¹, where L Lᵀ is the symmetric matrix whose upper triangle leads `upper`. That triangle is overwritten."""
-    size = len(upper)
+def _inverse_root(upper: Floats) -> tuple[Floats, int]:
+    """L⁻¹, where L Lᵀ is the symmetric matrix whose upper triangle leads `upper`. That triangle is overwritten.
+
+    With it comes the number of pivots that rounding made negative, and that were replaced.
+    """
+    size, lost = len(upper), 0
     root = np.zeros((size, size))
     for a in range(size):
         root[a, a] = 1.0
@@ -120,11 +136,12 @@ def _inverse_root(upper: Floats) -> Floats:
                 upper[a, c] -= factor * upper[b, c]
             for c in range(b + 1):
                 root[a, c] -= factor * root[b, c]
+        lost += not upper[a, a] > 0
         scale = 1 / np.sqrt(max(upper[a, a], JITTER))
         for c in range(size):
             upper[a, c] *= scale
             root[a, c] *= scale
-    return root
+    return root, lost
 
 
 @kernel

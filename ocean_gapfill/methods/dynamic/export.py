@@ -28,20 +28,23 @@ def as_graph(network: LaggedNetwork, labels: list[str], strength: Floats) -> nx.
     return graph
 
 
-def as_pgmpy(parts: Iterable[tuple[LaggedNetwork, list[str]]]) -> Any:
+def as_pgmpy(parts: Iterable[tuple[LaggedNetwork, list[str], int]]) -> Any:
     """One time slice, over standardised anomalies. "X" is now; "X (t-1)" and the mean "X (t-3..6)" are roots.
 
-    Roots are meant to be given as evidence. Their own standard normal distributions only make the model whole.
+    Roots are meant to be given as evidence. Their own standard normal distributions only make the model whole. Each
+    part is a network, its labels, and how many of them it fills. A neighbour that it only reads is a root, "X (t)".
     """
     from pgmpy.factors.continuous import LinearGaussianCPD
     from pgmpy.models import LinearGaussianBayesianNetwork
 
     model, equations = LinearGaussianBayesianNetwork(), {}
-    for network, labels in parts:
-        for child, label in enumerate(labels):
+    for network, labels, filled in parts:
+        for child, label in enumerate(labels[:filled]):
             weights: dict[str, float] = {}
             for term in np.flatnonzero(network.child == child):
-                node = _node(labels[network.parent[term]], network.first[term], network.stop[term] - 1)
+                parent, first, last = network.parent[term], network.first[term], network.stop[term] - 1
+                is_neighbour_now = parent >= filled and last == 0
+                node = f"{labels[parent]} (t)" if is_neighbour_now else _node(labels[parent], first, last)
                 weights[node] = weights.get(node, 0.0) + network.weight[term]
             model.add_edges_from((node, label) for node in weights)
             equations[label] = LinearGaussianCPD(label, [0, *weights.values()], network.noise[child], list(weights))

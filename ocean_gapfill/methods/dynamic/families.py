@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
+from ocean_gapfill.core.linear import inverse_root
 from ocean_gapfill.core.panel import Floats, Integers, Mask
 from ocean_gapfill.methods.dynamic.network import running_sums
 from ocean_gapfill.methods.dynamic.windows import Windows, means
@@ -42,10 +42,10 @@ class Family(NamedTuple):
         return Family(self.parent[terms], self.window[terms])
 
 
-def moments(state: Floats, families: Sequence[Family], windows: Windows, lessons: Mask) -> Iterator[Floats]:
-    """The mean products of each family's terms over its `lessons`, among the last rows of a completed record."""
-    sums, wide, rows = running_sums(state), len(windows.wide), lessons.shape[1]
-    common = lessons[np.count_nonzero(lessons, axis=1).argmax()]
+def moments(state: Floats, families: Sequence[Family], windows: Windows, training_rows: Mask) -> Iterator[Floats]:
+    """The mean products of each family's terms over its `training_rows`, among the last rows of a completed record."""
+    sums, wide, rows = running_sums(state), len(windows.wide), training_rows.shape[1]
+    common = training_rows[np.count_nonzero(training_rows, axis=1).argmax()]
     size = len(families) if len(families) <= MOST_SHARING else 1
     for start in range(0, len(families), size):
         batch = families[start : start + size]
@@ -54,16 +54,16 @@ def moments(state: Floats, families: Sequence[Family], windows: Windows, lessons
         terms = means(sums, needed // wide, windows.wide[needed % wide], rows)
         shared = terms[:, _as_slice(common)]
         products = shared @ shared.T
-        for family, key, lesson in zip(batch, keys, lessons[start:], strict=False):
-            index, chosen = np.searchsorted(needed, key), _as_slice(lesson)
-            if len(key) == len(family.window) and np.array_equal(lesson, common):
+        for family, key, own_rows in zip(batch, keys, training_rows[start:], strict=False):
+            index, chosen = np.searchsorted(needed, key), _as_slice(own_rows)
+            if len(key) == len(family.window) and np.array_equal(own_rows, common):
                 moment = products.take(index, 0).take(index, 1)
             else:  # the hourly windows come last, and are this series' alone
                 hourly = means(sums, family.parent[len(key) :], windows.hourly[: len(family.window) - len(key)], rows)
                 own = np.vstack([terms.take(index, 0), hourly])[:, chosen]
                 moment = own @ own.T
             moment[0, 0] += UNEXPLAINABLE**2 * (moment[0, 0] + moment[1, 1] - 2 * moment[0, 1])
-            yield moment / np.count_nonzero(lesson)
+            yield moment / np.count_nonzero(own_rows)
 
 
 def _as_slice(rows: Mask) -> slice | Mask:
@@ -83,12 +83,14 @@ def shrunk_weights(
     parent, window = family.parent[1:], family.window[1:]
     groups = (parent, 2 * window + (parent == family.parent[0]))
     for turn in range(rounds):
-        root = lapack.dtrtri(lapack.dpotrf(gram + np.diag(penalty), lower=1)[0], lower=1)[0]
+        root = inverse_root(gram + np.diag(penalty))
         weight = (root @ target) @ root
-        used = np.maximum(1 - penalty * np.einsum("ij,ij->j", root, root), 1e-6)
+        determined = np.maximum(1 - penalty * np.einsum("ij,ij->j", root, root), 1e-6)  # by the data, not the prior
         shrinkage = penalty * weight**2
-        noise = max((total - weight @ target - shrinkage.sum()) / max(count - used.sum(), count / 4), SMALLEST_NOISE)
+        residual_squares = total - weight @ target - shrinkage.sum()
+        degrees_of_freedom = max(count - determined.sum(), count / 4)
+        noise = max(residual_squares / degrees_of_freedom, SMALLEST_NOISE)
         group = groups[turn % 2]
-        factor = (np.bincount(group, used) + 1e-3) / (np.bincount(group, shrinkage) / noise + 1e-3)
+        factor = (np.bincount(group, determined) + 1e-3) / (np.bincount(group, shrinkage) / noise + 1e-3)
         penalty = (penalty * factor.clip(0.02, 50)[group]).clip(1e-9 * total + 1e-9, 1e9)
     return weight, float(np.sqrt(noise)), penalty

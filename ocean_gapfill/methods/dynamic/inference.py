@@ -1,5 +1,6 @@
 """The distribution of the missing values, given every observation before and after them."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,8 +13,27 @@ from ocean_gapfill.methods.dynamic.network import LaggedNetwork
 
 Weight = Floats | float
 
-BURST_STEPS, SPELL_STEPS = 5.0, 300.0
-LEAST_TRUST, MOST_TRUST = 0.02, 2.0
+ROUGH_TOLERANCE = 0.1  # of the first mean, which only shows where the bursts are
+
+
+@dataclass(frozen=True)
+class Robustness:
+    """How far an equation is trusted, from the size of its innovations over a burst and over a spell of rows."""
+
+    burst_steps: float = 5.0
+    spell_steps: float = 300.0
+    spell_prior_steps: float = 10.0  # of innovations of the usual size, where few are observed
+    least_trust: float = 0.02
+    most_trust: float = 2.0
+
+    def trust(self, squared_innovations: Floats) -> Floats:
+        """For one series, whose innovations are NaN where it is not observed."""
+        usual = np.ones_like(squared_innovations)
+        spell = local_mean(squared_innovations, self.spell_steps, usual, self.spell_prior_steps)
+        burst = local_mean(squared_innovations, self.burst_steps, spell, 1.0)
+        in_bursts = (1 / burst).clip(self.least_trust, 1)
+        in_quiet_spells = (spell.mean() / spell).clip(1, self.most_trust)
+        return in_bursts * in_quiet_spells
 
 
 class Posterior:
@@ -33,7 +53,7 @@ class Posterior:
         redeployments: tuple[int, ...] = (),
         elimination: Elimination | None = None,
     ) -> None:
-        self.network, self.values = network, values
+        self.network, self.values, self.redeployments = network, values, redeployments
         size, rows = values.shape
         # Before the record come rows that are unknown, and before those the level at which it opens.
         lead, unknown = network.memory, short.memory
@@ -48,15 +68,15 @@ class Posterior:
         self.offsets = _Offsets(missing, np.array(redeployments, np.intp) + lead, network.noise)
         self.prior = np.r_[np.where(row < unknown, 1, JITTER), np.ones(self.offsets.count)]
 
-    def robust_mean(self, tolerance: float) -> Floats:
+    def robust_mean(self, tolerance: float, robustness: Robustness) -> Floats:
         """The mean, with each equation trusted less in a burst of large changes, and more in a quiet spell.
 
         A squall at the edge of a gap is then taken for a squall, and not for a level that lasted through the gap.
         """
-        rough = self._solve(self.known, 0, 0, 1, 0.1)
+        rough = self._solve(self.known, 0, 0, 1, ROUGH_TOLERANCE)
         state = self._spread(rough) + self.known
         surprise = np.where(np.isnan(self.values), np.nan, self.network.innovations(state) ** 2)
-        trust = np.array([_trust(squares) for squares in surprise])
+        trust = np.array([robustness.trust(squares) for squares in surprise])
         return self._measured(rough + self._solve(state, 0, -self.prior * rough, trust, tolerance))
 
     def mean(self, tolerance: float) -> Floats:
@@ -85,7 +105,7 @@ class Posterior:
         """The unknowns that, added to `state`, best meet the equations, each shifted and weighted by its `trust`."""
         right = self._gather(self.network.adjoint(shift - trust * self.network.innovations(state))) + pull
         precision = partial(self._precision, trust)
-        return conjugate.solve(precision, self._precondition, right, tolerance * np.sqrt(len(right)))
+        return conjugate.solve(precision, self._precondition, right, tolerance * np.sqrt(len(right)), "the network")
 
     def _precision(self, trust: Weight, unknowns: Floats) -> Floats:
         innovations = self.network.innovations(self._spread(unknowns))
@@ -110,13 +130,6 @@ class Posterior:
         """The record as its sensors would have read it."""
         state = self._spread(unknowns) + self.known + self.offsets.spread(unknowns[len(self.cells) :])
         return state[:, self.network.memory :]
-
-
-def _trust(surprise: Floats) -> Floats:
-    """From the squared innovations of one series, where it is observed."""
-    spell = local_mean(surprise, SPELL_STEPS, np.ones_like(surprise), 10.0)
-    burst = local_mean(surprise, BURST_STEPS, spell, 1.0)
-    return (1 / burst).clip(LEAST_TRUST, 1) * (spell.mean() / spell).clip(1, MOST_TRUST)
 
 
 class _Offsets:

@@ -19,6 +19,11 @@ from ocean_gapfill.methods.dynamic.windows import Windows
 CALM_START = (0.3, 0.6, 1.0)
 ROUNDS, ROUNDS_IF_SMALL, SMALL = 3, 5, 40_000  # cells; a small record also takes several draws a round
 TOLERANCE = 0.1  # of a draw, in standard deviations
+MOSTLY_OBSERVED = (
+    0.6  # of the rows: such a series learns from them all, so that equations share their moments
+)
+FIRST_PENALTY = 0.1  # on each weight, before the evidence has moved it
+FIRST_UPDATES, LATER_UPDATES = 6, 2  # of the penalties: later rounds go on from the earlier ones
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class Learner:
         self.draws = int(np.clip(SMALL // anomalies.size, 1, 4))
         self.rounds = ROUNDS_IF_SMALL if anomalies.size < SMALL else ROUNDS
         self.near = _near_observations(anomalies)
-        self.lessons = _lessons(self.near, windows.short_memory)
+        self.training_rows = _training_rows(self.near, windows.short_memory)
         self.penalties: dict[bytes, Floats] = {}
         # The latest factorisation: it only guides the solver, so it need not follow each round's weights.
         self.guide: tuple[LaggedNetwork | None, Elimination | None] = None, None
@@ -100,42 +105,49 @@ class Learner:
         memory = []
         for values in self.anomalies:
             rows = np.flatnonzero(~np.isnan(values))
-            memory.append(1 - np.sum(np.diff(values[rows]) ** 2 / np.diff(rows)) / max(2 * len(rows) - 2, 1))
+            squares_per_step = np.diff(values[rows]) ** 2 / np.diff(rows)
+            semivariance = squares_per_step.sum() / max(2 * len(squares_per_step), 1)
+            memory.append(1 - semivariance)
         own, weight = np.arange(len(memory)), np.clip(memory, 0.1, 0.9995)
-        return LaggedNetwork(own, own, 0 * own + 1, 0 * own + 2, weight, np.sqrt(1 - weight**2))
+        first_lag = np.ones_like(own)
+        return LaggedNetwork(own, own, first_lag, first_lag + 1, weight, noise=np.sqrt(1 - weight**2))
 
     def _complete(self, long: LaggedNetwork, short: LaggedNetwork, calm: Floats | float = 1.0) -> list[Floats]:
         """Joint draws of the record, each after as many rows of its opening level as the windows reach back."""
         guide, elimination = self.guide
         posterior = Posterior(long, short, self.anomalies, self.redeployments, elimination if guide is short else None)
-        self.guide, lead = (short, posterior.elimination), self.windows.memory
-        states = [
-            posterior.draw_state(self.rng, TOLERANCE, calm).clip(-self.limit, self.limit) for _ in range(self.draws)
-        ]
-        return [np.hstack([np.repeat(s[:, :lead].mean(axis=1, keepdims=True), lead, axis=1), s]) for s in states]
+        self.guide = short, posterior.elimination
+        lead, states = self.windows.memory, []
+        for _ in range(self.draws):
+            state = posterior.draw_state(self.rng, TOLERANCE, calm).clip(-self.limit, self.limit)
+            opening_level = state[:, :lead].mean(axis=1, keepdims=True)
+            states.append(np.hstack([np.repeat(opening_level, lead, axis=1), state]))
+        return states
 
     def _expect(self, states: list[Floats], families: Sequence[Family]) -> list[Floats]:
-        each = zip(*(moments(state, families, self.windows, self.lessons) for state in states), strict=True)
+        each = zip(*(moments(state, families, self.windows, self.training_rows) for state in states), strict=True)
         return [sum(parts[1:], parts[0]) / len(parts) for parts in each]
 
     def _maximise(self, families: Sequence[Family], expected: Sequence[Floats]) -> LaggedNetwork:
         terms, weights, noises = [], [], []
         for child, (family, moment) in enumerate(zip(families, expected, strict=True)):
             key = np.array(family).tobytes()
-            rounds = 2 if key in self.penalties else 6
-            penalty = self.penalties.get(key, np.full(len(moment) - 1, 0.1))
-            count = int(self.lessons[child].sum())
+            rounds = LATER_UPDATES if key in self.penalties else FIRST_UPDATES
+            penalty = self.penalties.get(key, np.full(len(moment) - 1, FIRST_PENALTY))
+            count = int(self.training_rows[child].sum())
             weight, noise, self.penalties[key] = shrunk_weights(moment, count, family, penalty, rounds)
-            terms.append(np.vstack([np.full(len(moment), child), family.parent, *family.lags(self.windows).T])[:, 1:])
+            first, stop = family.lags(self.windows).T
+            table = np.vstack([np.full(len(moment), child), family.parent, first, stop])
+            terms.append(table[:, 1:])  # the first term is the child itself
             weights.append(weight)
             noises.append(noise)
         child, parent, first, stop = np.hstack(terms)
         return LaggedNetwork(child, parent, first, stop, np.concatenate(weights), np.array(noises))
 
 
-def reach(anomalies: Floats) -> Floats:
+def reach(anomalies: Floats, margin: float = 2.0) -> Floats:
     """A little more than each series' largest anomaly."""
-    return np.nanmax(abs(anomalies), axis=1, keepdims=True, initial=1) + 2
+    return np.nanmax(abs(anomalies), axis=1, keepdims=True, initial=1) + margin
 
 
 def _near_observations(anomalies: Floats) -> Mask:
@@ -144,13 +156,16 @@ def _near_observations(anomalies: Floats) -> Mask:
     return np.logical_or.reduce([seen[:, shift : shift + anomalies.shape[1]] for shift in range(5)])
 
 
-def _lessons(near: Mask, short_memory: int) -> Mask:
+def _training_rows(near_observation: Mask, short_memory: int) -> Mask:
     """The rows that each series' equation is learned from.
 
     Deep in a gap a draw only repeats the last round's equation. Where that is much of the record, EM would crawl.
     """
-    lessons = near | (near.mean(axis=1, keepdims=True) > 0.6) | ~near.any(axis=1, keepdims=True)
+    mostly_observed = near_observation.mean(axis=1, keepdims=True) > MOSTLY_OBSERVED
+    never_observed = ~near_observation.any(axis=1, keepdims=True)
+    training_rows = near_observation | mostly_observed | never_observed
     # The first rows' recent past is invented, so they teach nothing, unless a series has little else.
-    opening = min(short_memory, near.shape[1] // 10)
-    lessons[lessons[:, opening:].sum(axis=1) > 2 * opening, :opening] = False
-    return lessons
+    opening = min(short_memory, near_observation.shape[1] // 10)
+    has_later_rows = training_rows[:, opening:].sum(axis=1) > 2 * opening
+    training_rows[has_later_rows, :opening] = False
+    return training_rows

@@ -10,22 +10,38 @@ from ocean_gapfill.causality.search import search
 from ocean_gapfill.core.panel import Floats, Integers, Mask
 from ocean_gapfill.methods.dynamic.families import SMALLEST_NOISE, Family
 from ocean_gapfill.methods.dynamic.windows import Windows
+from ocean_gapfill.transforms.correlation import pairwise_correlation
 
 MOST_SERIES = 100  # in one network: the memory for each missing value of a blackout grows with their number
+FILLED_SHARE = 0.75  # of those, where there are several networks; the rest are neighbours from across the cuts
+LEAST_CLOSENESS = 0.05  # squared correlation, for such a neighbour to be worth its cost
+CLUSTERED_ROWS = 20_000
 FEWEST_SHARED_ROWS = 20
 FLOW_ROWS = 2000
 FREE_SHARE = 0.3  # of the hourly weights, once they are shrunk
 
 
-def kindred_groups(anomalies: Floats) -> list[Integers]:
-    """The series of each network. Very many are parted where they have least to do with each other."""
+def network_groups(anomalies: Floats) -> list[tuple[Integers, int]]:
+    """The series of each network, and how many of them, from the first on, it fills.
+
+    Very many series are parted where they have least to do with each other. Each network also reads the series beyond
+    its cut that are closest to its own, so that no series loses its neighbours.
+    """
     if len(anomalies) <= MOST_SERIES:
-        return [np.arange(len(anomalies))]
+        return [(np.arange(len(anomalies)), len(anomalies))]
     from scipy.cluster.hierarchy import leaves_list, linkage
 
-    distance = 1 - _closeness(anomalies[:, :: anomalies.shape[1] // 20_000 + 1])[np.triu_indices(len(anomalies), 1)]
+    closeness = _closeness(anomalies[:, :: anomalies.shape[1] // CLUSTERED_ROWS + 1])
+    distance = 1 - closeness[np.triu_indices(len(anomalies), 1)]
     order = leaves_list(linkage(distance.clip(0), "average", optimal_ordering=True))
-    return [np.sort(group).astype(np.intp) for group in np.array_split(order, -(-len(order) // MOST_SERIES))]
+    groups = []
+    for own in np.array_split(order, int(np.ceil(len(order) / (FILLED_SHARE * MOST_SERIES)))):
+        others = np.setdiff1d(order, own)
+        attachment = closeness[np.ix_(others, own)].max(axis=1)
+        closest = np.argsort(-attachment, kind="stable")[: MOST_SERIES - len(own)]
+        neighbours = others[closest[attachment[closest] > LEAST_CLOSENESS]]
+        groups.append((np.r_[np.sort(own), neighbours].astype(np.intp), len(own)))
+    return groups
 
 
 def candidates(anomalies: Floats, most: int) -> Mask:
@@ -84,10 +100,13 @@ class _Scorer:
 
     def bic(self, nodes: tuple[int, ...]) -> float:
         terms = [*set().union(*(self.terms[node] for node in nodes)), 0]
-        root = lapack.dpotrf(self.left.take(terms, 0).take(terms, 1), overwrite_a=1, clean=0)[0]
+        root, singular = lapack.dpotrf(self.left.take(terms, 0).take(terms, 1), overwrite_a=1, clean=0)
+        if 0 < singular < len(terms):  # one parent is a copy of the others, so this family is never the best
+            return -np.inf
+        noise = 0.0 if singular else root[-1, -1] ** 2
         # An arc's lags are shrunk together, so it pays as one free weight, and each lag as in Akaike's criterion.
         price = len(nodes) * np.log(self.count) + 2 * (len(terms) - 1)
-        return float(-self.count * np.log(root[-1, -1] ** 2 + SMALLEST_NOISE) - price) / 2
+        return float(-self.count * np.log(noise + SMALLEST_NOISE) - price) / 2
 
 
 def follows_tides(moment: Floats, count: int, windows: Windows) -> bool:
@@ -124,7 +143,6 @@ def _closeness(anomalies: Floats) -> Floats:
 
 def _squared_correlation(values: Floats) -> Floats:
     """Less what chance would give, and so near zero, but above it, for any pair that shares enough rows."""
-    seen, values = np.isfinite(values).astype(float), np.nan_to_num(values)
-    shared, power = seen @ seen.T, values**2 @ seen.T
-    square = (values @ values.T) ** 2 / (power * power.T + 1e-300)
-    return np.where(shared >= FEWEST_SHARED_ROWS, np.maximum(square - 4 / np.maximum(shared, 1), 1e-6 * square), 0)
+    correlation, shared = pairwise_correlation(values)
+    square, by_chance = correlation**2, 4 / np.maximum(shared, 1)
+    return np.where(shared >= FEWEST_SHARED_ROWS, np.maximum(square - by_chance, 1e-6 * square), 0)

@@ -91,11 +91,11 @@ def test_a_long_record_in_stretches_is_filled_as_it_is_whole(monkeypatch):
 
 
 def test_very_many_series_are_parted_between_those_that_are_least_alike(monkeypatch):
-    monkeypatch.setattr(structure, "MOST_SERIES", 3)
+    monkeypatch.setattr(structure, "MOST_SERIES", 4)
     values = np.column_stack([red_noise(2000, seed=i % 2) + 0.3 * red_noise(2000, 0, seed=9 + i) for i in range(6)])
     panel = scattered(values, 0.2)
     fitted = fit(panel)
-    assert sorted(part.series.tolist() for part in fitted.parts) == [[0, 2, 4], [1, 3, 5]]
+    assert sorted(part.series[: part.filled].tolist() for part in fitted.parts) == [[0, 2, 4], [1, 3, 5]]
     assert rmse(fitted.estimate(panel).mean, values, np.isnan(panel.values)) < 0.4
     assert set(fitted.graph()) == set(panel.labels) < set(fitted.to_pgmpy())
 

@@ -1,0 +1,119 @@
+"""The series that a target is regressed on: which they are, and their values where they have gaps themselves."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ocean_gapfill.core.kernel import kernel
+from ocean_gapfill.core.panel import Floats, Integers, Mask
+from ocean_gapfill.transforms.correlation import pairwise_correlation
+
+MEMORY_LAGS = (3, 24)  # steps; the longer one sees through a sensor's noise
+FEWEST_PAIRS = 5
+RUNNING = 0.3  # a predictor counts as running while its own observations leave less than this share of its variance
+PRIOR_ROWS = 30  # of no correlation, added to each pair's shared rows
+LEAST_USEFUL = 0.1  # of the target's gaps, in which a predictor must run: the rest of its own instrument does not
+RIDGE = 0.05  # pairwise correlations need not fit together, and near copies would get wild weights
+
+
+class Bridged(NamedTuple):
+    """Each `(series, time)`: anomalies with their gaps bridged, and the share of the variance that this leaves."""
+
+    values: Floats
+    unknown: Floats
+
+    @classmethod
+    def of(cls, anomalies: Floats, memory: Floats) -> "Bridged":
+        bridged = cls(np.empty_like(anomalies), np.empty_like(anomalies))
+        for series, values in enumerate(anomalies):
+            _bridge(values, memory[series], bridged.values[series], bridged.unknown[series])
+        return bridged
+
+    def correlation(self) -> Floats:
+        correlation, shared = pairwise_correlation(np.where(self.unknown < RUNNING, self.values, np.nan))
+        correlation *= shared / (shared + PRIOR_ROWS)
+        np.fill_diagonal(correlation, 1)
+        return correlation
+
+
+@dataclass(frozen=True)
+class Predictors:
+    """The most correlated series come first."""
+
+    series: Integers
+    correlation: Floats  # among them; positive definite
+    running: float = RUNNING
+
+    @classmethod
+    def choose(cls, target: int, missing: Mask, bridged: Bridged, correlation: Floats, most: int) -> "Predictors":
+        """Of the series that run while the target is `missing`, those most correlated with it."""
+        chosen = []
+        for series in np.argsort(-abs(correlation[target]), kind="stable"):
+            if len(chosen) == most:
+                break
+            running = np.count_nonzero(bridged.unknown[series, missing] < RUNNING)
+            if series != target and running >= LEAST_USEFUL * np.count_nonzero(missing):
+                chosen.append(series)
+        eigenvalues, vectors = np.linalg.eigh(correlation[np.ix_(chosen, chosen)])
+        definite = (vectors * (eigenvalues.clip(0) + RIDGE)) @ vectors.T
+        return cls(np.array(chosen, np.intp), definite)
+
+    def completed(self, bridged: Bridged) -> Bridged:
+        """The predictors, each with its long gaps filled from those that run then.
+
+        The target has no part in this. So a regression on the filled values is still unbiased, and one equation serves
+        whichever predictors are missing.
+        """
+        values, unknown = bridged.values[self.series], bridged.unknown[self.series]
+        running = unknown < self.running
+        pattern = (1 << np.arange(len(self.series))) @ running
+        for code in np.flatnonzero(np.bincount(pattern)):
+            rows = np.flatnonzero(pattern == code)
+            on, off = np.flatnonzero(running[:, rows[0]]), np.flatnonzero(~running[:, rows[0]])
+            if len(on) and len(off):
+                across = self.correlation[off][:, on]
+                weights = np.linalg.solve(self.correlation[on][:, on], across.T).T
+                explained = (weights * across).sum(axis=1, keepdims=True)
+                cells = np.ix_(off, rows)
+                values[cells] += unknown[cells] * (weights @ values[np.ix_(on, rows)])
+                unknown[cells] *= (1 - explained).clip(0)
+        return Bridged(values, unknown)
+
+
+def memories(anomalies: Floats) -> Floats:
+    """The number of steps in which each series' autocorrelation falls by a factor e."""
+    memory = np.ones(len(anomalies))
+    for series, values in enumerate(anomalies):
+        for lag in MEMORY_LAGS:
+            change = values[lag:] - values[:-lag]
+            change = change[np.isfinite(change)]
+            if len(change) > FEWEST_PAIRS:
+                correlation = np.clip(1 - np.mean(change**2) / 2, 0.01, 0.999)
+                memory[series] = max(memory[series], -lag / np.log(correlation))
+    return memory
+
+
+@kernel
+def _bridge(values: Floats, memory: float, mean: Floats, variance: Floats) -> None:
+    """The mean and variance of a standard first-order autoregression, given its nearest observation on each side."""
+    decay = np.exp(-1 / memory)
+    # The forward pass leaves the last observation in `mean`, and the correlation with it in `variance`.
+    last = link = 0.0
+    for row in range(len(values)):
+        if np.isnan(values[row]):
+            link = link * decay if link > 1e-12 else 0.0
+        else:
+            last, link = values[row], 1.0
+        mean[row], variance[row] = last, link
+    following = link = 0.0
+    for row in range(len(values) - 1, -1, -1):
+        if np.isnan(values[row]):
+            link = link * decay if link > 1e-12 else 0.0
+            last, back = mean[row], variance[row]
+            joint = 1 - (back * link) ** 2
+            mean[row] = (back * (1 - link**2) * last + link * (1 - back**2) * following) / joint
+            variance[row] = (1 - back**2) * (1 - link**2) / joint
+        else:
+            following, link = values[row], 1.0
+            variance[row] = 0.0

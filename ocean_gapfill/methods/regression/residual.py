@@ -1,0 +1,129 @@
+"""What a regression leaves unexplained, carried into the gaps from both sides by a Kalman smoother."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ocean_gapfill.core.kernel import kernel
+from ocean_gapfill.core.panel import Floats, Mask
+from ocean_gapfill.methods.regression.evidence import decays
+
+LEVEL_VARIANCE = 1.0  # of a record's own level: as large as the anomalies', so that the readings decide it
+JUMP_ROWS = 10  # observations on each side, whose means give the jump at a redeployment
+
+
+@dataclass(frozen=True)
+class Residual:
+    """A level, plus an offset for each deployment, plus first-order autoregressions of widening `memories`."""
+
+    memories: Floats  # in steps; the first is zero, for white noise
+    variances: Floats
+    level_variance: float
+    offset_variance: float
+
+    @classmethod
+    def of(cls, memories: Floats, variances: Floats, values: Floats, redeployments: tuple[int, ...]) -> "Residual":
+        """The offsets vary as the record's jumps show. Without any to go by, they vary as much as the noise."""
+        rows = np.flatnonzero(~np.isnan(values))
+        known = values[rows]
+        firsts = [first for first in np.unique(np.searchsorted(rows, redeployments)) if 0 < first < len(rows)]
+        jumps = [known[first : first + JUMP_ROWS].mean() - known[:first][-JUMP_ROWS:].mean() for first in firsts]
+        offset_variance = (np.sum(np.square(jumps)) / 2 + variances.sum()) / (len(jumps) + 1)
+        return cls(memories, variances, LEVEL_VARIANCE, float(offset_variance))
+
+    def smooth(self, values: Floats, redeployments: tuple[int, ...]) -> tuple[Floats, Floats]:
+        """The mean and variance at every row, given the residuals that are known."""
+        decay, variances = self._state(redeployments)
+        return _smooth(values, decay, variances, self.variances[0], _marked(len(values), redeployments))
+
+    def departure(self, missing: Mask, redeployments: tuple[int, ...], rng: np.random.Generator) -> Floats:
+        """A draw less the mean: a simulated residual, less what the smoother makes of it (Durbin and Koopman 2002)."""
+        decay, variances = self._state(redeployments)
+        shocks = rng.standard_normal((len(missing), len(decay)))
+        simulated = _simulate(shocks, decay, variances, _marked(len(missing), redeployments))
+        simulated += rng.normal(0, np.sqrt(self.variances[0]), len(missing))
+        return simulated - self.smooth(np.where(missing, np.nan, simulated), redeployments)[0]
+
+    def _state(self, redeployments: tuple[int, ...]) -> tuple[Floats, Floats]:
+        """The decay and variance of each lasting component. The last is the offset, which a redeployment renews."""
+        offset_variance = self.offset_variance if redeployments else 0.0
+        return np.r_[decays(self.memories[1:]), 1, 1], np.r_[self.variances[1:], self.level_variance, offset_variance]
+
+
+def _marked(rows: int, redeployments: tuple[int, ...]) -> Mask:
+    mask = np.zeros(rows, bool)
+    mask[[row for row in redeployments if row < rows]] = True
+    return mask
+
+
+@kernel
+def _simulate(shocks: Floats, decay: Floats, variances: Floats, redeployed: Mask) -> Floats:
+    total = np.zeros(len(shocks))
+    for part in range(len(decay)):
+        state = 0.0
+        for row in range(len(shocks)):
+            renewed = row == 0 or (redeployed[row] and part == len(decay) - 1)
+            kept = 0.0 if renewed else decay[part]
+            state = kept * state + np.sqrt(variances[part] * (1 - kept**2)) * shocks[row, part]
+            total[row] += state
+    return total
+
+
+@kernel
+def _smooth(values: Floats, decay: Floats, variances: Floats, white: float, redeployed: Mask) -> tuple[Floats, Floats]:
+    """The Kalman filter for the sum of the components, and then the backward recursions of de Jong (1989)."""
+    rows, size = len(values), len(decay)
+    mean, variance = np.empty(rows), np.empty(rows)  # of each row: predicted at first, and then smoothed
+    across = np.empty((rows, size))  # the covariance of each component with the predicted row
+    kept = decay.copy()
+
+    state, covariance = np.zeros(size), np.diag(variances)
+    for row in range(rows):
+        kept[-1] = 0.0 if redeployed[row] else 1.0
+        predicted, spread = 0.0, white
+        for i in range(size):
+            state[i] *= kept[i]
+            renewal = variances[i] * (1 - kept[i] ** 2)
+            total = renewal
+            for j in range(size):
+                covariance[i, j] *= kept[i] * kept[j]
+                total += covariance[i, j]
+            covariance[i, i] += renewal
+            across[row, i] = total
+            predicted += state[i]
+            spread += total
+        mean[row], variance[row] = predicted, spread
+        if not np.isnan(values[row]):
+            for i in range(size):
+                gain = across[row, i] / spread
+                state[i] += gain * (values[row] - predicted)
+                for j in range(size):
+                    covariance[i, j] -= gain * across[row, j]
+
+    # The gradient and curvature of the later rows' log-likelihood, with respect to the state.
+    gradient, curvature, bent = np.zeros(size), np.zeros((size, size)), np.empty(size)
+    for row in range(rows - 1, -1, -1):
+        shift = narrowing = 0.0
+        for i in range(size):
+            total = 0.0
+            for j in range(size):
+                total += curvature[i, j] * across[row, j]
+            bent[i] = total
+            shift += across[row, i] * gradient[i]
+            narrowing += across[row, i] * total
+        if np.isnan(values[row]):
+            mean[row] += shift
+            variance[row] = max(variance[row] - narrowing, white)
+        else:
+            precision = 1 / variance[row]
+            for i in range(size):
+                gradient[i] += (values[row] - mean[row] - shift) * precision
+                for j in range(size):
+                    curvature[i, j] += (1 + narrowing * precision - bent[i] - bent[j]) * precision
+            mean[row], variance[row] = values[row], 0.0
+        kept[-1] = 0.0 if redeployed[row] else 1.0
+        for i in range(size):
+            gradient[i] = gradient[i] * kept[i] + 1e-100  # never subnormal, which is slow
+            for j in range(size):
+                curvature[i, j] = curvature[i, j] * kept[i] * kept[j] + 1e-100
+    return mean, variance

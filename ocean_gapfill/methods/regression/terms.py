@@ -1,0 +1,164 @@
+"""The terms of a target's equation. Each is the mean of one signal over a window of rows around the present."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ocean_gapfill.core.kernel import kernel
+from ocean_gapfill.core.panel import Floats, Integers
+
+WINDOW_EDGES = (1, 2, 4, 10, 28, 82, 244, 730, 2188, 6562)  # steps before, and after, the present
+SPANS = 12  # of the longest window, that the record must hold
+LEADING = 3  # predictors whose link may also bend, and change with the season
+RECENT = ((0, 1), (-1, 2), (-9, 1), (-27, 1))  # the windows of those further terms
+ANNUAL_HARMONICS = 3
+OPENING_ROWS = 50  # their mean stands for what came before the record, and likewise at its end
+
+# The prior variances of weights, for standardised series, before the evidence moves them.
+LINEAR_VARIANCE, FURTHER_VARIANCE = 0.01, 0.003
+ANNUAL_VARIANCE = 0.05  # of the target's own; a harmonic's falls with the cube of its number
+
+
+class Signal(IntEnum):
+    """What a term averages. x is the predictor `source`, and θ the time of year as an angle."""
+
+    LINEAR = 0  # x
+    BENT = 1  # 2 √(1 + x²), for x of unit variance: a parabola for usual values, and no steeper than x for storms
+    WITH_COSINE = 2  # the anomaly of x, times cos θ
+    WITH_SINE = 3
+    ANNUAL_COSINE = 4  # cos(source θ)
+    ANNUAL_SINE = 5
+
+
+class Priors(NamedTuple):
+    """A weight's prior variance is `variance`, times a factor for its `group` and one for its kind of `window`."""
+
+    variance: Floats
+    group: Integers
+    window: Integers
+
+
+@dataclass(frozen=True)
+class Terms:
+    """One entry for each term. Its window runs from `first` to before `stop`, in rows after the present."""
+
+    signal: Integers
+    source: Integers
+    first: Integers
+    stop: Integers
+    opening_rows: int = OPENING_ROWS
+
+    @classmethod
+    def of(cls, predictors: int, rows: int, dated: bool, further: bool) -> "Terms":
+        """Every term for so many predictors. The `further` ones are those that bend or follow the season."""
+        edges = [edge for edge in WINDOW_EDGES if edge <= max(rows / SPANS, 2)]
+        windows = [(0, 1)]
+        for near, far in pairwise(edges):
+            windows += [(near, far), (1 - far, 1 - near)]
+        terms = [(Signal.LINEAR, source, *window) for source in range(predictors) for window in windows]
+        for source in range(min(predictors, LEADING) if further else 0):
+            terms += [(Signal.BENT, source, *window) for window in RECENT]
+            for signal in (Signal.WITH_COSINE, Signal.WITH_SINE) if dated else ():
+                terms += [(signal, source, *window) for window in RECENT[1:]]
+        for harmonic in range(1, ANNUAL_HARMONICS + 1) if dated else ():
+            terms += [(Signal.ANNUAL_COSINE, harmonic, 0, 1), (Signal.ANNUAL_SINE, harmonic, 0, 1)]
+        return cls(*np.array(terms, np.intp).reshape(-1, 4).T.copy())
+
+    @property
+    def annual(self) -> np.ndarray:
+        return self.signal >= Signal.ANNUAL_COSINE
+
+    def priors(self, target_variance: float) -> Priors:
+        """A cosine and its sine share their prior, as does a window before the present with its mirror after it."""
+        variance = np.where(self.signal == Signal.LINEAR, LINEAR_VARIANCE, FURTHER_VARIANCE)
+        variance[self.annual] = ANNUAL_VARIANCE * target_variance / self.source[self.annual] ** 3
+        kind = np.array([0, 1, 2, 2, 3, 3])[self.signal]
+        reach = np.where(self.annual, self.source, np.maximum(self.stop, 1 - self.first))
+        group, window = (np.unique(4 * key + kind, return_inverse=True)[1] for key in (self.source, reach))
+        return Priors(variance, group, window)
+
+
+class Design:
+    """The terms at every row of a record, held as the running sums of their signals."""
+
+    def __init__(self, terms: Terms, anomalies: Floats, seasons: Floats, spread: Floats, year_angle: Floats) -> None:
+        """`anomalies` and `seasons` are the predictors', `(predictor, time)`, and `spread` is that of their sum."""
+        self.terms, self.rows = terms, len(year_angle)
+        # The predictors keep their seasons, so that a target follows its neighbour through a season that it never saw.
+        whole = anomalies + seasons
+        harmonics = np.exp(1j * year_angle) if terms.annual.any() else np.empty(0)
+
+        def values(signal: int, source: int) -> Floats:
+            match signal:
+                case Signal.LINEAR:
+                    return whole[source]
+                case Signal.BENT:
+                    return 2 * np.sqrt(1 + (whole[source] / spread[source]) ** 2)
+                case Signal.WITH_COSINE:
+                    return anomalies[source] * harmonics.real
+                case Signal.WITH_SINE:
+                    return anomalies[source] * harmonics.imag
+                case Signal.ANNUAL_COSINE:
+                    return (harmonics**source).real
+            return (harmonics**source).imag
+
+        keys, self.line = np.unique(terms.source * len(Signal) + terms.signal, return_inverse=True)
+        margin = int(max(terms.stop.max(initial=0), -terms.first.min(initial=0)))
+        self.sums = np.empty((len(keys), self.rows + 2 * margin + 1))
+        for sums, key in zip(self.sums, keys.tolist(), strict=True):
+            _padded_sums(values(key % len(Signal), key // len(Signal)), margin, terms.opening_rows, sums)
+        self.first, self.stop = terms.first + margin, terms.stop + margin
+
+    def contributions(self, weights: Floats, predictors: int) -> Floats:
+        """`(predictor, time)`: the weighted sum of each predictor's terms and, in a last line, of the annual ones."""
+        result = np.zeros((predictors + 1, self.rows))
+        owner = np.where(self.terms.annual, predictors, self.terms.source)
+        _add_terms(self.sums, self.line, self.first, self.stop, weights, owner, result)
+        return result
+
+    def at(self, rows: Integers) -> Floats:
+        """`(term, row)`: the terms at a few rows."""
+        line, first, stop = self.line[:, None], self.first[:, None], self.stop[:, None]
+        return (self.sums[line, rows + stop] - self.sums[line, rows + first]) / (stop - first)
+
+    def totals(self, weight: Floats, rows: Integers) -> Floats:
+        """`(row, term)`: the sum of each term times `weight`, over all rows before each of the rising `rows`."""
+        return _totals(self.sums, self.line, self.first, self.stop, weight, rows)
+
+
+@kernel
+def _padded_sums(values: Floats, margin: int, opening_rows: int, sums: Floats) -> None:
+    opening, closing = values[:opening_rows].mean(), values[-opening_rows:].mean()
+    total = 0.0
+    for index in range(len(sums)):
+        sums[index] = total
+        row = index - margin
+        total += opening if row < 0 else closing if row >= len(values) else values[row]
+
+
+@kernel
+def _add_terms(
+    sums: Floats, line: Integers, first: Integers, stop: Integers, weights: Floats, owner: Integers, out: Floats
+) -> None:
+    for term in range(len(line)):
+        factor = weights[term] / (stop[term] - first[term])
+        earlier, later, target = sums[line[term], first[term] :], sums[line[term], stop[term] :], out[owner[term]]
+        for row in range(len(target)):
+            target[row] += factor * (later[row] - earlier[row])
+
+
+@kernel
+def _totals(sums: Floats, line: Integers, first: Integers, stop: Integers, weight: Floats, rows: Integers) -> Floats:
+    totals = np.empty((len(line), len(rows)))
+    for term in range(len(line)):
+        earlier, later = sums[line[term], first[term] :], sums[line[term], stop[term] :]
+        total, row = 0.0, 0
+        for index in range(len(rows)):
+            while row < rows[index]:
+                total += weight[row] * (later[row] - earlier[row])
+                row += 1
+            totals[term, index] = total / (stop[term] - first[term])
+    return totals.T
