@@ -110,5 +110,5 @@ def _flag_attributes(variable: xr.Variable, known: KnownColumn) -> dict[Hashable
         fits = not held.isdisjoint(map(str, meanings))
     if not fits:
         return {}
-    codes = np.array(list(meanings), np.int8) if are_numbers else " ".join(meanings)
-    return {"flag_values": codes, "flag_meanings": " ".join(meanings.values()), "conventions": known.provider}
+    values = np.array(list(meanings), np.int8) if are_numbers else " ".join(meanings)
+    return {"flag_values": values, "flag_meanings": " ".join(meanings.values()), "conventions": known.provider}

@@ -152,9 +152,7 @@ def _stated_circle(name: str, units: str) -> float | None:
 def _is_running_total(name: str, variable: xr.Variable, kind: Kind, columns: list[Floats]) -> bool:
     is_named = any(says("cumulative, total", title) for title in (name, text(variable, "long_name")))
     can_add_up = kind is UNKNOWN or kind.quantity is Quantity.RAIN or is_named
-    return can_add_up and evidence.is_running_total(
-        columns, _RISES_OF_A_NAMED_TOTAL if is_named else _RISES_OF_A_TOTAL
-    )
+    return can_add_up and evidence.is_running_total(columns, _RISES_OF_A_NAMED_TOTAL if is_named else _RISES_OF_A_TOTAL)
 
 
 def _bounds(kind: Kind, units: str, observed: Floats) -> tuple[float, float]:
@@ -174,10 +172,10 @@ def _bounds_in_use(kind: Kind, variable: xr.Variable, observed: Floats) -> tuple
     reasons = ["those of its quantity"] if np.isfinite([lower, upper]).any() else []
 
     # A rain gauge's negative readings are noise about no rain at all, and no estimate should copy them.
-    yielded = (lower if kind.quantity is Quantity.RAIN else 0.0 - _yielded(kind, -lower, -observed),)
-    yielded += (_yielded(kind, upper, observed),)
-    if yielded != (lower, upper):
-        lower, upper = yielded
+    lowest = lower if kind.quantity is Quantity.RAIN else 0.0 - _yielded(kind, -lower, -observed)
+    highest = _yielded(kind, upper, observed)
+    if (lowest, highest) != (lower, upper):
+        lower, upper = lowest, highest
         reasons.append("widened, since its observations pass them")
     if kind is UNKNOWN and evidence.rests_on_zero(observed):
         lower = 0.0

@@ -1,6 +1,7 @@
 """Settings as the text of a TOML file, for people to read and edit."""
 
 import math
+import re
 import textwrap
 from collections.abc import Container, Hashable, Iterator, Mapping
 from typing import Any
@@ -87,7 +88,7 @@ def _printable(text: str) -> str:
 
 
 def _key(name: str) -> str:
-    return name if tomlkit.key(name).is_bare() else _value(name)
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
 
 
 def _value(value: Any) -> str:

@@ -26,6 +26,7 @@ from ocean_gapfill.cf.quality import (
     spread_like,
     unapplied_flags,
     unapplied_sentences,
+    values_as_read,
 )
 from ocean_gapfill.cf.roles import assign_roles, attached_variables, is_flag, is_position
 from ocean_gapfill.cf.rows import is_blank
@@ -212,23 +213,25 @@ def _count(
 
     totals: Counter[str] = Counter()
     events: dict[str, Counter[str]] = defaultdict(Counter)
-    for column, label, place in labelled_columns(ds, name, dim, np.isin(flags, OBSERVED) | ~np.isnan(original)):
+    sampled = ~np.isnan(as_columns(values_as_read(ds, name), variable, dim))
+    for column, label, place in labelled_columns(ds, name, dim, sampled):
         own = ~np.isnan(flags[:, column])  # a ragged record's other rows are those of other stations
         flag = flags[own, column]
+        flagged = {each: np.count_nonzero(flag == each.value) for each in FillFlag}
         counts = {
-            "observed": np.isin(flag, OBSERVED).sum(),
-            "outliers": (flag == FillFlag.OBSERVED_OUTLIER).sum(),
+            "observed": sum(flagged[each] for each in OBSERVED),
+            "outliers": flagged[FillFlag.OBSERVED_OUTLIER],
             "rejected": np.count_nonzero(~np.isnan(original[:, column])),
-            "filled": np.isin(flag, ESTIMATED).sum(),
-            "left": (flag == FillFlag.MISSING).sum(),
+            "filled": sum(flagged[each] for each in ESTIMATED),
+            "left": flagged[FillFlag.MISSING],
         }
         totals.update({key: int(count) for key, count in counts.items()})
 
         reasons = why_left(label, name, flag, stamps[own], ds.attrs)
         happened = {f"left empty {why}": count for why, count in reasons.items()}
-        happened["set by you (flag 6)"] = (flag == FillFlag.MANUAL).sum()
+        happened["set by you (flag 6)"] = flagged[FillFlag.MANUAL]
         happened["doubted, and kept (see the command check)"] = doubted[label]
-        happened["not due at the series' own time step (setting steps)"] = (flag == FillFlag.NOT_SAMPLED).sum()
+        happened["not due at the series' own time step (setting steps)"] = flagged[FillFlag.NOT_SAMPLED]
         for code in codes:
             blanked = evidence.among(original[:, column], [code]).sum()
             happened[f"rejected as the missing code {code:.10g} (setting missing_codes)"] = blanked
