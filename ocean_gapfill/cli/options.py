@@ -7,7 +7,9 @@ from typing import Any
 import click
 
 PATH = click.Path(path_type=Path, readable=False)  # a missing or unreadable file gets the reader's own message
-METHOD_NAMES = "auto, dynamic, ifbn, bridge, phaspasto, kriging, linear, nearest, spline, pchip, climatology or lepot"
+METHOD_NAMES = (
+    "auto, dynamic, regression, ifbn, bridge, phaspasto, kriging, linear, nearest, spline, pchip, climatology or lepot"
+)
 GRAPH_EXTENSIONS = (".graphml", ".dot", ".gv")
 
 
