@@ -37,6 +37,7 @@ KNOTS = 7  # values of a level, between which its mean and spread are interpolat
 KNOT_ROWS = 30  # with fewer residuals than this near a knot, it leans mostly on the other knots
 ROUGH_SHARE = 0.99  # of the observed z that a stretch of estimates may reach
 LEAST_ROUGHEST = 2.0  # real levels do stay two standard deviations from their neighbours for months
+FORGOTTEN = 0.02  # a correlation with the edge of a gap that is not worth its time
 FAR_LAG = 8  # rows; with the lag of one row, it tells a residual's noise from its memory
 
 
@@ -160,12 +161,14 @@ class Profile:
         self, observed: Floats, rows: Integers, level: int, up: Integers, down: Integers
     ) -> tuple[Floats, Floats]:
         """The mean and variance of z in a gap, by kriging from its two edges."""
-        scores, correlations = [], []
-        for edge in neighbours(~np.isnan(observed[:, level])):
-            score = self.scores(observed, edge[rows].clip(0, len(observed) - 1), level, up, down)
-            scores.append(np.nan_to_num(score))
-            correlations.append(self.lasting[level] * self.memory[level] ** abs(edge[rows] - rows) * ~np.isnan(score))
-        correlation = np.array(correlations)
+        edges = np.array([edge[rows] for edge in neighbours(~np.isnan(observed[:, level]))])
+        distance = abs(edges - rows)
+        remembered = distance < np.log(FORGOTTEN) / np.log(self.memory[level])
+        side, cell = np.nonzero(remembered & (edges >= 0) & (edges < len(observed)))
+        score = self.scores(observed, edges[side, cell], level, up[cell], down[cell])
+        scores, correlation = np.zeros((2, *edges.shape))
+        scores[side, cell] = np.nan_to_num(score)
+        correlation[side, cell] = self.lasting[level] * self.memory[level] ** distance[side, cell] * ~np.isnan(score)
         across = correlation.prod(axis=0) / self.lasting[level]
         weights = (correlation - across * correlation[::-1]) / (1 - across**2)
         return (weights * scores).sum(axis=0), 1 - (weights * correlation).sum(axis=0)
