@@ -38,7 +38,7 @@ def gaps(
     "methods",
     metavar="NAME[,NAME]",
     multiple=True,
-    default=("auto", "linear"),
+    default=("auto", "regression", "linear"),
     help="A method to compare, or a blend. May be repeated.",
 )
 @options.variables("Score only this variable. May be repeated.")

@@ -37,7 +37,7 @@ LONGEST_BY_DEFAULT = 0.6  # of the share that is hidden: a month of a year's rec
 
 def cross_validate(
     ds: Data,
-    methods: Any = ("auto", "linear"),
+    methods: Any = ("auto", "regression", "linear"),
     *,
     pattern: str = "own",
     lengths: Sequence[Any] | None = None,

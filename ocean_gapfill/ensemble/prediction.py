@@ -79,7 +79,7 @@ class Prediction:
                 self.panel.values[:, column], estimate, errors.standard_error, scores, storms
             )
         for sample in samples:
-            self.constraints.shaken(rng).enforce(self.panel, sample)
+            self.constraints.with_drawn_misfits(rng).enforce(self.panel, sample)
         return samples
 
 

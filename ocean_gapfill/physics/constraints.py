@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from ocean_gapfill.core.panel import Floats, Mask, Panel, Quantity
+from ocean_gapfill.core.panel import Floats, Mask, Panel
 from ocean_gapfill.physics.depth import Profile, fit_profiles
 from ocean_gapfill.physics.seawater import Density
 from ocean_gapfill.physics.stability import Stability, fit_stabilities
@@ -14,6 +14,8 @@ from ocean_gapfill.physics.totals import RunningTotal, find_totals
 from ocean_gapfill.physics.vectors import Vector
 from ocean_gapfill.transforms.channels import joined
 from ocean_gapfill.transforms.daylight import Daylight, fit_daylight
+
+DARK_QUANTILES = (0.1, 0.8)  # of the nights' readings; a ship's lamp or the dawn lifts the highest
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,6 @@ class Constraints:
 
     ties: tuple[Tie, ...] = ()
     suns: tuple[tuple[int, Daylight], ...] = ()
-    rains: tuple[int, ...] = ()
     totals: tuple[RunningTotal, ...] = ()
     profiles: tuple[Profile, ...] = ()
     stabilities: tuple[Stability, ...] = ()
@@ -36,11 +37,9 @@ class Constraints:
     @classmethod
     def of(cls, panel: Panel) -> "Constraints":
         suns = ((column, fit_daylight(panel, column)) for column in range(len(panel.series)))
-        rains = (column for column, series in enumerate(panel.series) if series.quantity is Quantity.RAIN)
         return cls(
             ties=find_ties(panel),
             suns=tuple((column, sun) for column, sun in suns if sun),
-            rains=tuple(rains),
             totals=find_totals(panel),
             profiles=fit_profiles(panel),
             stabilities=fit_stabilities(panel),
@@ -87,9 +86,12 @@ class Constraints:
         if self.ties:
             _clip(panel, values, free)
 
-    def shaken(self, rng: np.random.Generator) -> "Constraints":
+    def with_drawn_misfits(self, rng: np.random.Generator) -> "Constraints":
         """For a draw: a density follows from its temperature and salinity only as closely as the observed ones do."""
-        ties = (replace(t, offset=rng.normal(t.offset, t.misfit)) if isinstance(t, Density) else t for t in self.ties)
+        ties = [
+            replace(tie, offset=rng.normal(tie.offset, tie.misfit)) if isinstance(tie, Density) else tie
+            for tie in self.ties
+        ]
         return replace(self, ties=tuple(ties))
 
     def night(self, panel: Panel, column: int) -> tuple[Mask, float]:
@@ -125,4 +127,4 @@ def _dark_level(observed: Floats, night: Mask, sun: Daylight) -> Floats:
     readings = np.where(night, observed, np.nan)
     if np.isnan(readings).all():
         return np.full(len(observed), sun.dark)
-    return joined(readings).clip(*np.nanquantile(readings, [0.1, 0.8]))
+    return joined(readings).clip(*np.nanquantile(readings, DARK_QUANTILES))

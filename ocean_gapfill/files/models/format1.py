@@ -136,6 +136,11 @@ def _calibration(old: dict[str, Any]) -> Tagged:
     return Tagged("calibration", {"size": size, "shape": shape})
 
 
+def _constraints(fields: dict[str, Any]) -> Tagged:
+    """Rain no longer has rules of its own."""
+    return Tagged("constraints", {name: value for name, value in fields.items() if name != "rains"})
+
+
 def _cycles(old: dict[str, Any]) -> Tagged:
     count = len(old["frequency"])
     return Tagged("cycles", old | {"nodal": np.zeros((count, 2)), "names": ("",) * count})
@@ -157,6 +162,7 @@ def _dynamic_part(old: dict[str, Any]) -> Tagged:
 _RESHAPED: dict[str, Callable[[dict[str, Any]], Any]] = {
     "blend": _blend,
     "calibration": _calibration,
+    "constraints": _constraints,
     "cycles": _cycles,
     "dynamic": _dynamic,
     "dynamic_part": _dynamic_part,
