@@ -77,5 +77,8 @@ def test_the_demo_beats_linear_interpolation_and_writes_its_report(run):
     }
     assert len(ratios) == 3
     assert max(ratios.values()) < 1
-    assert {path.name for path in Path("demo-2").iterdir()} == {"simulated_buoy.nc", "filled.nc", "report.html"}
+    alone, helped = (float(row[-2]) for row in rows if "weeks" in row and row[-1] == "m.")
+    assert helped < alone / 2
+    written = {path.name for path in Path("demo-2").iterdir()}
+    assert written > {"simulated_buoy.nc", "filled.nc", "report.html", "outage.png"}
     assert "exists" in run("demo -o demo-2", status=2).stderr
