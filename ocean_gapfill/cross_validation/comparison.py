@@ -181,8 +181,8 @@ def _scores(cells: _Cells, estimates: _Estimates, level: float, circular: bool) 
 
 
 def _joined(parts: Sequence[Arrays]) -> Arrays:
-    return parts[0]._make(np.concatenate(field) for field in zip(*parts, strict=True))
+    return type(parts[0])(*(np.concatenate(field) for field in zip(*parts, strict=True)))
 
 
 def _at(arrays: Arrays, chosen: Integers) -> Arrays:
-    return arrays._make(field[chosen] for field in arrays)
+    return type(arrays)(*(field[chosen] for field in arrays))

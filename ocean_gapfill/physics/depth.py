@@ -261,7 +261,8 @@ def _fit_scale(residuals: list[_Residuals]) -> ErrorScale:
     gradient_power = float(np.clip(covariance[0, 1] / (covariance[0, 0] + 1), 0, 1))
 
     flat = ErrorScale(0.0, gradient_power, least)
-    alike = [each for each in between or residuals if each.error.any()]
+    inexact = [each for each in residuals if each.error.any()]
+    alike = [each for each in inexact if each.near.gradient.any()] or inexact
     separation = np.log([each.near.separation[0] for each in alike])
     size = np.log([np.abs(each.error / flat.of(each.near)).mean() for each in alike])
     separation -= separation.mean()

@@ -70,8 +70,8 @@ class Density:
     def reconcile(self, panel: Panel, values: Floats, errors: Floats) -> None:
         """Update the estimates and their standard errors, in place."""
         rows, state, excess, drift = self._incomplete_rows(panel, values)
-        free = np.isnan(panel.values[np.ix_(rows, self.columns)]).T
-        variance = errors[np.ix_(rows, self.columns)].T ** 2
+        free = np.isnan(panel.values[rows[:, None], self.columns]).T
+        variance = errors[rows[:, None], self.columns].T ** 2
         # The larger the drift at a gap's edges, the less sure it is within.
         misfit_squared = self.misfit**2 + (drift / 2) ** 2
         if self.pressure is not None:
@@ -94,12 +94,12 @@ class Density:
         # The errors of an estimated temperature and salinity go together in ways that only the density's own knows.
         variance[2] = np.where(free[:2].all(axis=0), variance[2], weight * derived_variance)
         self._write(values, rows, free, state, density)
-        errors[np.ix_(rows, self.columns)] = np.where(free, np.sqrt(variance), 0).T
+        errors[rows[:, None], self.columns] = np.where(free, np.sqrt(variance), 0).T
 
     def enforce(self, panel: Panel, values: Floats) -> None:
         """Make a drawn record keep the tie, in place."""
         rows, state, excess, _ = self._incomplete_rows(panel, values)
-        free = np.isnan(panel.values[np.ix_(rows, self.columns)]).T
+        free = np.isnan(panel.values[rows[:, None], self.columns]).T
         measured = ~free[2]
         variance = np.square(self.spreads)[:, None] * free[:2, measured]
         density = (values[rows, self.columns[2]] - excess)[measured]
@@ -112,7 +112,7 @@ class Density:
         estimated = np.isnan(panel.values[:, self.columns]).any(axis=1)
         rows = np.flatnonzero(estimated & np.isfinite(values[:, used]).all(axis=1))
         drift = np.zeros(len(rows))
-        complete = np.isfinite(panel.values[:, used]).all(axis=1)
+        complete = np.isfinite(panel.values[:, used].sum(axis=1))
         if self.persistence and complete.any() and len(rows):
             edges = np.unique([edge[rows] for edge in neighbours(complete)])
             edges = edges[(edges >= 0) & (edges < len(values))]
@@ -130,6 +130,6 @@ class Density:
         return np.array([values[rows, temperature] - ZERO_CELSIUS * self.kelvin, values[rows, salinity]])
 
     def _write(self, values: Floats, rows: Integers, free: Mask, state: Floats, density: Floats) -> None:
-        cells = np.ix_(rows, self.columns)
+        cells = rows[:, None], self.columns
         updated = np.array([state[0] + ZERO_CELSIUS * self.kelvin, state[1], density])
         values[cells] = np.where((free & np.isfinite(updated)).T, updated.T, values[cells])

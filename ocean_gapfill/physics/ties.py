@@ -38,7 +38,7 @@ class Order:
     def enforce(self, values: Floats, free: Mask) -> None:
         """Where the order is broken, the free values meet: halfway, or at the one that is not free."""
         rows = np.flatnonzero(values[:, self.columns[0]] > values[:, self.columns[1]])
-        cells = np.ix_(rows, self.columns)
+        cells = rows[:, None], self.columns
         fixed = ~free[cells]
         weight = np.where(fixed.any(axis=1, keepdims=True), fixed, 1)
         meeting = (weight * values[cells]).sum(axis=1, keepdims=True) / weight.sum(axis=1, keepdims=True)

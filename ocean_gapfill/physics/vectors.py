@@ -100,7 +100,7 @@ def _consistent(parts: Floats, free: Mask, turn: float) -> Floats:
     follows_speed = free_components.all(axis=0) | ~free[SPEED]
 
     vector = np.select([~free_components, ~free[DIRECTION], follows_speed], [vector, aimed, stretched], vector)
-    return np.array([*vector, np.hypot(*vector), _direction(*vector, turn)])
+    return np.array([*vector, np.hypot(*vector), _direction(vector[EAST], vector[NORTH], turn)])
 
 
 def _concentration(parts: Floats, errors: Floats) -> Floats:

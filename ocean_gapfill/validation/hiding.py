@@ -103,7 +103,7 @@ def like_own_gaps(
     real = _RealOutages(observed, instruments, gaps, scored)
     placer = _Placer(observed, share, real.longest, rng, tested)
     copies = []
-    for column in np.flatnonzero(real.longest):
+    for column in np.flatnonzero(real.longest).tolist():
         room = placer.allowance[column]
         longest = max(int(room / SPARE_ROOM), 1)
         copies += [outage.cut_to(longest) for outage in real.sample(column, room, longest, rng)]

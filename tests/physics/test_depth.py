@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.interpolate import PchipInterpolator
 
 import ocean_gapfill as og
@@ -164,13 +166,17 @@ def test_drawn_temperature_and_salinity_give_a_stable_density():
     assert np.diff(surface_density(draw[:, :4], draw[:, 4:])).min() > -1e-3
 
 
-@pytest.mark.parametrize("oddity", ["constant", "copies", "twins", "one row", "empty level", "never together"])
+@pytest.mark.parametrize(
+    "oddity", ["constant", "straight", "copies", "twins", "one row", "empty level", "never together"]
+)
 def test_odd_profiles_give_finite_estimates(oddity):
     depths, truth = DEPTHS[:4].copy(), thermocline(DEPTHS[:4])[:200]
     hidden = np.random.default_rng(0).random(truth.shape) < 0.3
     match oddity:
         case "constant":
             truth[:] = 4.0
+        case "straight":
+            truth[:] = -depths
         case "copies":
             truth[:, 1:3] = truth[:, :1]
         case "twins":
@@ -185,3 +191,22 @@ def test_odd_profiles_give_finite_estimates(oddity):
     values, errors = reconciled(panel, truth, 0.1)
     assert np.isfinite([values, errors, drawn(panel, truth)]).all()
     assert (values[~hidden] == truth[~hidden]).all() and abs(values - truth).max() < 1
+
+
+@settings(max_examples=40)
+@given(
+    depths=st.lists(st.sampled_from([0.0, 1, 2, 50, 4000]), min_size=2, max_size=6),
+    missing=st.floats(0, 0.9),
+    decimals=st.integers(-1, 3),
+    seed=st.integers(0, 99),
+)
+def test_any_profile_keeps_its_observations_and_follows_a_change_of_units(depths, missing, decimals, seed):
+    rng, depths = np.random.default_rng(seed), np.sort(depths)
+    truth = rng.normal(10, 2, (120, len(depths))).round(decimals)
+    observed = np.where(rng.random(truth.shape) < missing, np.nan, truth)
+    estimates = truth + rng.normal(0, 1, truth.shape)
+    values, errors = reconciled(string(observed, depths), estimates, 1.0)
+    assert np.isfinite([values, errors, drawn(string(observed, depths), estimates)]).all()
+    assert (values == observed)[~np.isnan(observed)].all() and (errors > 0)[np.isnan(observed)].all()
+    scaled_values, scaled_errors = reconciled(string(1024 * observed, depths), 1024 * estimates, 1024.0)
+    assert np.array([scaled_values, scaled_errors]) / 1024 == pytest.approx(np.array([values, errors]), abs=1e-6)
