@@ -22,6 +22,7 @@ from ocean_gapfill.ensemble.ensemble import Ensemble
 from ocean_gapfill.methods.protocol import Network
 from ocean_gapfill.record import Record, read_record
 from ocean_gapfill.record.findings import FINDINGS, as_attribute, findings_table
+from ocean_gapfill.record.fit_facts import fit_attributes
 from ocean_gapfill.record.matching import Match, match
 from ocean_gapfill.record.reference_use import ReferenceUse, as_attributes
 from ocean_gapfill.record.silences import without_silences
@@ -177,7 +178,8 @@ class Model:
         if options.since is not None:
             clock = record.timelines[0].clock
             findings = findings[clock.numbers(findings["end"].to_numpy()) >= clock.period(options.since)[0]]
-        return filled.assign_attrs({FINDINGS: as_attribute(findings)} | as_attributes(self.references))
+        informed_by = as_attributes(self.references)
+        return filled.assign_attrs({FINDINGS: as_attribute(findings)} | fit_attributes(self.ensembles) | informed_by)
 
     @property
     def graph(self) -> nx.DiGraph:

@@ -31,6 +31,7 @@ class Provenance:
     level: float
     max_gap: str | float | None
     extrapolate: bool
+    since: str | None
     variables: tuple[str, ...]  # those asked for; none means all
     settings: Settings
 
@@ -46,6 +47,7 @@ class Provenance:
             level=float(stated["level"]),
             max_gap=stated.get("max_gap"),
             extrapolate=stated.get("extrapolate") == "true",
+            since=stated.get("since"),
             variables=tuple(_words(stated.get("variables", ""))),
             settings=Settings.from_mapping(json.loads(stated.get("settings", "{}"))),
         )

@@ -4,11 +4,13 @@ from os import PathLike
 from typing import Any
 
 import jinja2
+import pandas as pd
 import xarray as xr
 from markupsafe import Markup
 
 from ocean_gapfill import __version__, plot
 from ocean_gapfill.causes import causal_graph, main_links, site_positions
+from ocean_gapfill.cf.inputs import from_pandas
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.wording import count_of
@@ -27,7 +29,7 @@ Context = dict[str, Any]
 
 
 def write_report(
-    filled: xr.Dataset,
+    filled: xr.Dataset | pd.DataFrame,
     path: str | PathLike[str],
     model: Model | None = None,
     settings: Settings | None = None,
@@ -44,7 +46,7 @@ def write_report(
     Parameters
     ----------
     filled
-        A result of `fill_gaps`, fresh or read from a NetCDF file.
+        A result of `fill_gaps`, fresh or read from its file.
     path
         The page to write.
     model
@@ -69,6 +71,7 @@ def write_report(
     ...     write_report(filled, pathlib.Path(folder, "report.html"), title="Spring deployment")
     """
     check_writable(path, overwrite)
+    filled = from_pandas(filled)
     if "gapfill_method" not in filled.attrs:
         raise InputError("A report is about a filled record, and this one is not. Pass the result of fill_gaps.")
     provenance = Provenance.of(filled.attrs)

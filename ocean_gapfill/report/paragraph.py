@@ -7,6 +7,7 @@ import numpy as np
 
 from ocean_gapfill.cf.fill_flags import FillFlag
 from ocean_gapfill.core.wording import count_of
+from ocean_gapfill.record.fit_facts import FitFacts
 from ocean_gapfill.record.policy import DEFAULT_RULE, Reason
 from ocean_gapfill.record.reference_use import point_name
 from ocean_gapfill.report.evidence import Validation
@@ -15,6 +16,7 @@ from ocean_gapfill.report.words import duration, listed, percent, series_names
 
 METHODS = {
     "dynamic": "a dynamic Gaussian Bayesian network (an extension of Li et al., 2021)",
+    "regression": "Bayesian regression with autocorrelated errors",
     "ifbn": "a discrete Bayesian network (Li et al., 2021)",
     "bridge": "multi-point fractional Brownian bridges (see Raubitzek et al., 2022)",
     "phaspasto": "fractional Brownian bridges evolved towards the smoothest phase-space path (Raubitzek et al., 2022)",
@@ -26,7 +28,9 @@ METHODS = {
     "pchip": "shape-preserving cubic interpolation",
     "climatology": "each series' mean and fitted cycles",
 }
-NETWORKS = ("dynamic", "ifbn")
+NETWORKS = {"dynamic", "ifbn"}
+USE_OTHER_SERIES = {*NETWORKS, "regression"}
+REMOVE_CYCLES = {"dynamic", "regression", "kriging", "climatology"}
 MOST_KINDS, MOST_REASONS = 8, 3
 
 # Keyed by the first author's name, as the text cites it.
@@ -48,7 +52,7 @@ def methods_paragraph(result: Result, validation: Validation | None) -> str:
     """Each sentence is there only if it is true of this fill."""
     sentences = [*_record(result), *_screen(result), *_overrules(result)]
     if result.filled:
-        sentences += [*_estimator(result), *_references(result)]
+        sentences += [*_estimator(result), *_transforms(result), *_references(result)]
     sentences += _gaps_left(result)
     if result.filled:
         sentences += _bands(result)
@@ -78,6 +82,8 @@ def _record(result: Result) -> Iterator[str]:
 def _screen(result: Result) -> Iterator[str]:
     if rejected := sum(int(np.isfinite(trace.original).sum()) for trace in result.traces):
         yield f"Readings that were rejected beforehand ({rejected:,}) were treated as gaps."
+    if not result.was_screened:
+        return
     if not result.findings:
         yield "An automatic screen found no fault, and no observation was changed."
         return
@@ -108,12 +114,42 @@ def _overrules(result: Result) -> Iterator[str]:
 
 
 def _estimator(result: Result) -> Iterator[str]:
-    members = list(dict.fromkeys(result.provenance.members))
+    members = list(dict.fromkeys(name for _, facts in result.fits for name in facts.members))
     described = listed([METHODS.get(name, f"the method “{name}”") for name in members], len(members))
-    if len(members) > 1:
-        yield f"The estimates blend {described}, weighted by their errors on observations withheld from the fit."
+    if any(len(facts.members) > 1 for _, facts in result.fits):
+        yield (
+            f"The estimates are a blend of {described}, with weights for each series from the errors at observations "
+            "withheld from the fit."
+        )
     else:
-        yield f"The estimates come from {described}."
+        yield f"The estimates come from {described}{', by series' if len(members) > 1 else ''}."
+
+    joint = {name for _, facts in result.fits if facts.joint for name in facts.members}
+    if networks := joint & NETWORKS:
+        is_seeded = any(
+            getattr(each, "seeded", False) for each in result.provenance.methods or () if each.name in networks
+        )
+        seeding = "seeded by information flow between the series (Liang, 2014) and " if is_seeded else ""
+        yield f"The network's arcs were {seeding}chosen by the Bayesian information criterion."
+    if joint & USE_OTHER_SERIES and result.predictors:
+        yield f"Other series of the record served only to inform the fill: {series_names(result.predictors)}."
+
+
+def _transforms(result: Result) -> Iterator[str]:
+    if logarithmic := [trace for trace, facts in result.fits if facts.logarithm]:
+        yield f"Logarithms were taken of {series_names(logarithmic)}, to lessen the skew."
+    removed = [facts for _, facts in result.fits if REMOVE_CYCLES & set(facts.members)]
+    parts = []
+    if cycles := sorted({name for facts in removed for name in facts.cycles}):
+        parts.append(f"{listed(cycles)} cycles")
+    if most_tidal := max(removed, key=lambda facts: facts.tide_count, default=FitFacts()).tides:
+        count = max(facts.tide_count for facts in removed)
+        parts.append(f"up to {count_of(count, 'tidal constituent')} (such as {listed(most_tidal)})")
+    if parts:
+        yield (
+            f"Where they stood out from a series' noise, {', and '.join(parts)} were removed by harmonic regression "
+            "before the fit, and restored in the estimates."
+        )
 
 
 def _references(result: Result) -> Iterator[str]:
@@ -158,8 +194,13 @@ def _gaps_left(result: Result) -> Iterator[str]:
 def _bands(result: Result) -> Iterator[str]:
     yield (
         "Each estimate is flagged, and has a standard error (the root of its mean squared error; Lepot et al., 2017) "
-        f"and a {result.traces[0].band_name}, both calibrated on the errors made at observations withheld from the fit."
+        f"and a {result.traces[0].band_name}."
     )
+    if any(facts.calibrated for _, facts in result.fits):
+        yield (
+            "Both were calibrated on observations withheld from the fit: the size of the errors by regression on the "
+            "distance into the gap and the conditions around it, and the band by their quantiles."
+        )
 
 
 def _validation(result: Result, validation: Validation) -> Iterator[str]:

@@ -9,10 +9,12 @@ import xarray as xr
 
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.tally import is_utc
+from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.runs import runs
 from ocean_gapfill.plot.traces import Trace, trace_of_readings, traces
 from ocean_gapfill.record import Record, read_record
 from ocean_gapfill.record.findings import FINDINGS, findings_of, time_text
+from ocean_gapfill.record.fit_facts import FitFacts, fit_facts
 from ocean_gapfill.record.policy import Reason
 from ocean_gapfill.record.provenance import Provenance
 from ocean_gapfill.record.reasons import gaps_left
@@ -87,7 +89,23 @@ class Result:
 
     @cached_property
     def references(self) -> References:
-        return open_references(self.given_references, self.record)
+        return References() if self.given_references is None else open_references(self.given_references, self.record)
+
+    @property
+    def predictors(self) -> list[Trace]:
+        """The record's own series that were not asked for, or only serve to inform."""
+        outside = {use.label for use in self.reference_uses}
+        return [trace for trace in self.others if trace.label not in outside]
+
+    @cached_property
+    def fits(self) -> list[tuple[Trace, FitFacts]]:
+        """What was done with each filled series. Version 0.1.0 recorded only the members of the whole fit."""
+        facts, unrecorded = fit_facts(self.dataset.attrs), FitFacts(self.provenance.members)
+        return [(trace, facts.get(trace.label, unrecorded)) for trace in self.filled]
+
+    @property
+    def was_screened(self) -> bool:
+        return FINDINGS in self.dataset.attrs or bool(self.findings)
 
     @property
     def lacks_references(self) -> bool:
@@ -105,8 +123,12 @@ class Result:
         return [trace for trace in found if trace.observed.any()]
 
     def _unfilled(self) -> dict[str, xr.DataArray]:
+        try:
+            timelines = self.record.timelines
+        except InputError:  # a part of a result, whose settings name what was left out
+            return {}
         own, found = {trace.label for trace in self.traces}, {}
-        for timeline in self.record.timelines:
+        for timeline in timelines:
             time = self.record.dataset.variables[timeline.name].values
             for column in timeline.columns:
                 if (series := column.series).label not in own:

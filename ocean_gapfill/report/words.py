@@ -12,7 +12,7 @@ from ocean_gapfill.plot.style import readable_units
 from ocean_gapfill.plot.traces import Trace
 
 MOST_NAMED = 12  # variables in one sentence
-MOST_PLACES_NAMED = 3  # of one variable
+MOST_PLACES_NAMED = 2  # of one variable
 UNDEFINED = "–"
 
 

@@ -183,3 +183,27 @@ def test_the_verdict_works_as_max_gap_and_does_not_vouch_for_a_longer_fill(writt
 @pytest.mark.parametrize(("coverage", "said"), [(0.9, "too narrow"), (0.94, ""), (1, "wide")])
 def test_a_band_is_judged_by_its_misses(coverage, said):
     assert evidence.Score(100, 100, 0, 1, 1, 1, "", 1, coverage, level=0.95).band == said
+
+
+@pytest.mark.parametrize(
+    ("names", "method", "has", "lacks"),
+    [
+        (["x"], "auto", ["M2", "Bayesian network", "calibrated"], ["information flow", "annual"]),
+        (["x", "y"], "dynamic", ["seeded by information flow", "inform the fill: y"], ["blend"]),
+        (["x", "y"], "linear", ["linear interpolation"], ["M2", "network", "inform the fill"]),
+    ],
+)
+def test_the_paragraph_tells_what_the_fit_did_and_nothing_else(names, method, has, lacks, written):
+    ds = walks(720, names)
+    ds["x"] += 20 * np.sin(2 * np.pi * np.arange(720) / 12.4206)
+    ds.x[100:110] = np.nan
+    said = words(written(og.fill_gaps(ds, method, variables=["x"]), validate=False), end="</p>")
+    assert [words for words in has + lacks if words in said] == has
+
+
+def test_a_data_frame_and_a_part_of_a_result_get_a_report(written):
+    ds = walks(100, ["x", "y"])
+    ds.x[50] = np.nan
+    assert "Gaps in 1 series" in written(og.fill_gaps(ds.to_dataframe(), "linear"), validate=False)
+    filled = og.fill_gaps(ds, "linear", settings=og.Settings(sensor_error={"y": 0.1}))
+    assert "Gaps in 1 series" in written(filled[[name for name in filled if name.startswith("x")]])
