@@ -11,7 +11,7 @@ from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.checks import check_seed
 from ocean_gapfill.core.panel import Fill
 from ocean_gapfill.ensemble.ensemble import fit_ensemble
-from ocean_gapfill.methods import AUTO, BASELINES, Bridge, Choice, Kriging, PhaSpaSto, resolve
+from ocean_gapfill.methods import AUTO, BASELINES, Bridge, Choice, Dynamic, Kriging, PhaSpaSto, resolve
 from ocean_gapfill.model import Duration, FillOptions, Model
 from ocean_gapfill.record import Record, read_record
 from ocean_gapfill.record.findings import findings_table
@@ -131,13 +131,17 @@ def fit_and_fill(
 def _offered(references: Given, record: Record, method: Choice) -> References:
     """A result must not name references that its method cannot have used."""
     offered, methods = open_references(references, record), resolve(method)
-    if offered.origins and all(isinstance(each, (*BASELINES, Bridge, Kriging, PhaSpaSto)) for each in methods):
+    others = [each for each in methods if not isinstance(each, (*BASELINES, Bridge, Kriging, PhaSpaSto))]
+    if not all(isinstance(each, Dynamic) for each in others):
+        return offered
+    usable = offered.of_kinds(["neighbour"] if others else [])  # the network has only measurements in it
+    if len(usable.origins) < len(offered.origins):
         logging.getLogger("ocean_gapfill").warning(
-            "The method %s fills each series from itself, and takes nothing from references or neighbours.",
+            "The method %s takes nothing from references%s. The default method does, and so does regression.",
             ",".join(each.name for each in methods),
+            "" if others else " or neighbours",
         )
-        return References()
-    return offered
+    return usable
 
 
 def _learn(screenings: Sequence[Screening], method: Choice, seed: int, uses: tuple[ReferenceUse, ...]) -> Model:

@@ -33,16 +33,19 @@ class Fingerprint(NamedTuple):
 
     @classmethod
     def stored_in(cls, output: Path) -> "Fingerprint | None":
-        try:
-            if output.suffix == ".nc":
-                with netCDF4.Dataset(output) as file:
-                    stored = getattr(file, ATTRIBUTE, "")
-            else:
-                stored = open_record(output).attrs.get(ATTRIBUTE, "")
-        except (OSError, InputError):
-            return None
-        digests = str(stored).split()
+        digests = str(stored_attributes(output).get(ATTRIBUTE, "")).split()
         return cls(digests[0], tuple(digests[1:])) if digests else None
+
+
+def stored_attributes(output: Path) -> dict[Any, Any]:
+    """A result's global attributes; none if it cannot be read."""
+    try:
+        if output.suffix != ".nc":
+            return open_record(output).attrs
+        with netCDF4.Dataset(output) as file:
+            return vars(file)
+    except (OSError, InputError):
+        return {}
 
 
 def digest(*things: Any) -> str:

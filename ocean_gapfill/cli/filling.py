@@ -10,7 +10,7 @@ import ocean_gapfill as og
 from ocean_gapfill.cli import options
 from ocean_gapfill.cli.display import printable, say, say_wrapped, show_counts
 from ocean_gapfill.cli.options import PATH
-from ocean_gapfill.cli.references import check_no_stray_grid, show_references
+from ocean_gapfill.cli.references import check_no_stray_grid, show_helpers, show_references
 from ocean_gapfill.cli.running import Verb, check_outputs
 from ocean_gapfill.cli.settings_file import read_settings
 
@@ -72,7 +72,10 @@ def fill(
     if each or array:
         fill_many = og.fill_array if array else og.fill_each
         request |= {"scheduler": scheduler, "workers": workers, "suffix": f".{file_format}", "overwrite": overwrite}
-        _tell(fill_many(files, output, model=model, **request))
+        outcomes = fill_many(files, output, model=model, **request)
+        if array or request["references"]:
+            show_helpers([outcome.output for outcome in outcomes if outcome.status == "filled"])
+        _tell(outcomes)
     else:
         from ocean_gapfill.files.opening import read_files
 

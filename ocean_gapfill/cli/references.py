@@ -25,6 +25,20 @@ def check_no_stray_grid(files: Sequence[Path], references: Sequence[Path]) -> No
             )
 
 
+def show_helpers(outputs: Sequence[Path]) -> None:
+    """One line for each of many results: the references and neighbours that it took, each with its best gain."""
+    import xarray as xr
+
+    from ocean_gapfill.batch.reruns import stored_attributes
+    from ocean_gapfill.record.reference_use import references_used
+
+    for output in outputs:
+        table = references_used(xr.Dataset(attrs=stored_attributes(output)))
+        best = table.groupby("reference")["gain"].max().dropna().sort_values(ascending=False)
+        helpers = ", ".join(f"{name} (up to {gain:.0%})" for name, gain in best.items())
+        say_wrapped(f"{output}: " + (f"error lowered by {helpers}" if helpers else "filled from its own series alone"))
+
+
 def show_references(uses: Sequence["ReferenceUse"]) -> None:
     """For each reference: the series that it helped, from which points, and by how much."""
     from ocean_gapfill.record.reference_use import point_name

@@ -1,6 +1,6 @@
 """Join the outside series that help to a record's panels."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -33,6 +33,10 @@ class References:
 
     def __add__(self, other: "References") -> "References":
         return References(self.origins + other.origins, self.offered + other.offered, self.positions or other.positions)
+
+    def of_kinds(self, kinds: Collection[str]) -> "References":
+        origins = tuple(origin for origin in self.origins if origin.kind in kinds)
+        return References(origins, tuple(each for each in self.offered if each.origin.kind in kinds), self.positions)
 
     def inform(self, panel: Panel) -> Panel:
         """The panel with the series that help it as its last columns. Only its own values decide which."""

@@ -21,7 +21,7 @@ from ocean_gapfill.references.derived import in_station_terms, with_derived
 from ocean_gapfill.references.grids import GridFile
 from ocean_gapfill.references.informing import References
 from ocean_gapfill.references.positions import Position, positions_of
-from ocean_gapfill.references.products import FEWEST_POINTS, MOST_POINTS, OutOfReach, Station, products_of
+from ocean_gapfill.references.products import FEWEST_POINTS, MOST_POINTS, OutOfReach, Station, only_land, products_of
 from ocean_gapfill.references.series import Origin, OutsideSeries, observations_of
 from ocean_gapfill.references.sites import Period, SiteFile, sites_of
 from ocean_gapfill.references.sources import listed, sorted_sources
@@ -112,10 +112,17 @@ def _grid_offers(
 
 
 def _series_at(product: str, at_points: dict[Position, xr.Dataset]) -> list[OutsideSeries]:
-    offered = []
+    """A point may hold nothing but a count or a constant that stands for land. It is a fault only if all do."""
+    offered, faults = [], []
     for point in track(list(at_points), f"Reading {product}"):
-        record = _read(product, at_points[point], Settings())
-        offered += with_derived(observations_of(record, Origin(product, "grid", point)))
+        try:
+            record = _read(product, at_points[point], Settings())
+        except InputError as fault:
+            faults.append(fault)
+        else:
+            offered += with_derived(observations_of(record, Origin(product, "grid", point)))
+    if not offered:
+        raise faults[0] if faults else only_land(product)
     return offered
 
 
@@ -149,9 +156,10 @@ def _is_copy(series: OutsideSeries, record: Record) -> bool:
     """Whether it only repeats the record's own values. It would fill no gap, and give every hidden value away."""
     for timeline in record.timelines:
         within = (series.times >= timeline.times[0]) & (series.times <= timeline.times[-1])
-        rows = np.searchsorted(timeline.times, series.times[within])
-        for column in timeline.columns:
-            if np.allclose(column.values[rows] * column.scale, series.values[within], rtol=1e-6, atol=0) and len(rows):
+        rows, values = np.searchsorted(timeline.times, series.times[within]), series.values[within]
+        for column in timeline.columns if len(rows) else ():
+            # The first value alone tells most columns apart.
+            if all(np.allclose(column.values[rows[:n]] * column.scale, values[:n], 1e-6, 0) for n in (1, len(rows))):
                 return True
     return False
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from ocean_gapfill.cf.roles import text
+from ocean_gapfill.cf.roles import is_flag, text
 from ocean_gapfill.cf.units import same_units
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Integers
@@ -21,7 +21,8 @@ MOST_SERIES, MOST_VALUES = 250, 30_000_000  # of one product; a rich or long one
 MOST_LEVELS = 8
 REACH_CELLS, REACH_KM = 5, 50.0  # a station in a bay takes the open water this far out, whichever is further
 PROBES = 12  # times at which a cell is tested for water: ice and cloud hide it at some
-_KEPT_ATTRIBUTES = ("units", "standard_name", "long_name", "flag_values", "flag_masks", "flag_meanings")
+# The others speak of packed numbers, or of the grid.
+_KEPT_ATTRIBUTES = ("units", "standard_name", "long_name", "ancillary_variables", "flag_values", "flag_meanings")
 
 
 class OutOfReach(InputError):
@@ -82,21 +83,32 @@ class Product:
         names = dict.fromkeys(name for part in parts for name in part.file.variables)
         holders = {name: [part for part in parts if name in part.file.variables] for name in names}
         levels = {name: _levels(holders[name][0].file, name, None if points else station.depths) for name in names}
+        flags = [name for name in names if is_flag(name, holders[name][0].file.ds.variables[name])]
         if points is None:
             count = min(_affordable_points(holders, levels), station.most_points)
-            chosen = {name: _wet_points(holders[name], name, levels[name])[:count] for name in names}
+            chosen = {
+                name: _wet_points(holders[name], name, levels[name])[:count] for name in names if name not in flags
+            }
         else:
             on_this_grid = [point for point in points if parts[0].cells.find(point) is not None]
-            chosen = dict.fromkeys(names, on_this_grid)
+            chosen = {name: on_this_grid for name in names if name not in flags}
         if not any(chosen.values()):
-            raise OutOfReach(
-                f"The reference {self.name} has only land, or no values, around the station at {station.position}. "
-                "Check the position, or give a grid that reaches open water."
-            )
-        fields = {name: _read(holders[name], name, levels[name], chosen[name]) for name in names if chosen[name]}
-        for point in dict.fromkeys(point for name in fields for point in chosen[name]):
+            raise only_land(self.name)
+        all_points = list(dict.fromkeys(point for own in chosen.values() for point in own))
+        # A land mask or a quality level that no variable names as its flag is of no use.
+        linked = " ".join(text(holders[name][0].file.ds.variables[name], "ancillary_variables") for name in chosen)
+        chosen |= {name: all_points for name in flags if name in linked.split()}
+        fields = {name: _read(holders[name], name, levels[name], own) for name, own in chosen.items() if own}
+        for point in all_points:
             here = [fields[name].isel(point=chosen[name].index(point)) for name in fields if point in chosen[name]]
             yield point, _as_record(here)
+
+
+def only_land(name: str) -> OutOfReach:
+    return OutOfReach(
+        f"The reference {name} has only land, or no values that vary, around the station. "
+        "Check the station's position, or give a grid that reaches open water."
+    )
 
 
 def products_of(files: Sequence[GridFile], station: Station, points: Sequence[Position] | None = None) -> list[Product]:

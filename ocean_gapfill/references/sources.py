@@ -17,10 +17,11 @@ import xarray as xr
 
 from ocean_gapfill.cf.inputs import Data
 from ocean_gapfill.core.errors import InputError
+from ocean_gapfill.files.signatures import Format, format_of
+from ocean_gapfill.files.stores import read_zarr
 from ocean_gapfill.references.grids import GridFile, damaged, grid_files, is_grid
 
-_CLASSIC, _HDF = b"CDF", b"\x89HD"
-_ZARR_MARKS = ("zarr.json", ".zgroup", ".zmetadata")
+_NETCDF_SIGNATURES = (b"CDF", b"\x89HD")
 
 
 class Sources(NamedTuple):
@@ -69,12 +70,15 @@ def holds_grid(path: Path) -> bool:
         return any(map(is_grid, _opened(path, stack)))
 
 
-def is_zarr(path: Path) -> bool:
-    return any((path / mark).exists() for mark in _ZARR_MARKS)
+def _is_zarr(path: Path) -> bool:
+    try:
+        return path.is_dir() and format_of(path) is Format.ZARR
+    except OSError:
+        return False
 
 
 def _files(path: Path) -> list[Path]:
-    if path.is_dir() and not is_zarr(path):
+    if path.is_dir() and not _is_zarr(path):
         inside = [each for each in sorted(path.iterdir()) if not each.name.startswith(".")]
         found = [file for each in inside for file in _files(each)]
     else:
@@ -87,45 +91,40 @@ def _files(path: Path) -> list[Path]:
 def _opened(path: Path, stack: ExitStack) -> Iterator[xr.Dataset]:
     """The NetCDF or Zarr data in a file, undecoded and unread. Any other file has none."""
     try:
-        if path.is_dir():
-            yield stack.enter_context(_open_zarr(path))
+        if _is_zarr(path):
+            yield read_zarr(path)
             return
-        for file in _unpacked(path, stack):
-            if (signature := _signature(file)) in (_CLASSIC, _HDF):
-                ds = stack.enter_context(xr.open_dataset(file, engine="netcdf4", decode_cf=False, cache=False))
-                if signature == _CLASSIC and ds.nbytes > file.stat().st_size:
-                    raise EOFError  # the library would read the missing end as zeros
-                yield ds
-                ds.close()  # a product may have thousands of files; xarray opens it again when it is read
+        for file in _netcdf_files(path, stack):
+            ds = stack.enter_context(xr.open_dataset(file, engine="netcdf4", decode_cf=False, cache=False))
+            if _signature(file) == b"CDF" and ds.nbytes > file.stat().st_size:
+                raise EOFError  # the library would read the missing end of a classic file as zeros
+            yield ds
+            ds.close()  # a product may have thousands of files; xarray opens it again when it is read
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
     except PermissionError as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a file that you can read.") from error
     except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise damaged(path.name) from error
 
 
-def _open_zarr(path: Path) -> xr.Dataset:
-    if "zarr" not in xr.backends.list_engines():
-        raise InputError(f"{path} is a Zarr store, which needs the package zarr. Install it: pip install zarr.")
-    return xr.open_dataset(path, engine="zarr", decode_cf=False, cache=False, chunks=None, consolidated=False)
-
-
-def _unpacked(path: Path, stack: ExitStack) -> list[Path]:
-    """The file itself, or the NetCDF files in it: ERA5 comes as a zip when it holds accumulated fields."""
+def _netcdf_files(path: Path, stack: ExitStack) -> list[Path]:
+    """The file itself, or those packed in it: ERA5 comes as a zip when it holds accumulated fields."""
     signature = _signature(path)
     if signature.startswith(b"PK"):
         archive = stack.enter_context(zipfile.ZipFile(path))
         packed: list[Any] = [archive.open(name) for name in archive.namelist() if name.endswith(".nc")]
     elif signature.startswith(b"\x1f\x8b"):
         unzipped = stack.enter_context(gzip.open(path))  # noqa: SIM115
-        packed = [unzipped] if unzipped.peek(3)[:3] in (_CLASSIC, _HDF) else []
+        packed = [unzipped] if unzipped.peek(3).startswith(_NETCDF_SIGNATURES) else []
     else:
-        return [path]
+        return [path] if signature in _NETCDF_SIGNATURES else []
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     files = [folder / f"{number}.nc" for number in range(len(packed))]
     for source, file in zip(packed, files, strict=True):
         with source, file.open("wb") as copy:
             shutil.copyfileobj(source, copy)
-    return files
+    return [file for file in files if _signature(file) in _NETCDF_SIGNATURES]
 
 
 def _signature(path: Path) -> bytes:

@@ -40,8 +40,9 @@ def test_each_site_is_filled_from_its_neighbours_in_its_own_layout(truths, tmp_p
         late=silent[["air_temperature"]].isel(time=slice(300, None)),
         east=east,
     )
-    result = CliRunner().invoke(main, ["fill", *map(str, paths), "--array", "-o", str(tmp_path / "out"), "--workers=2"])
+    result = CliRunner().invoke(main, ["fill", *map(str, paths), "--array", "-o", str(tmp_path / "out"), "--workers=1"])
     assert result.exit_code == 0, result.output
+    assert result.output.count("lowered") == 3
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["east.nc", "pressure.nc", "west.nc"]
     filled, alone = xr.load_dataset(tmp_path / "out" / "pressure.nc"), og.fill_gaps(silent)
     assert set(filled.variables) == set(alone.variables)

@@ -124,6 +124,18 @@ def test_a_grid_far_larger_than_memory_is_not_loaded(world, tmp_path):
     assert_allclose(offered["sst", 10.12, 20.11], values, rtol=1e-6)
 
 
+def test_a_grids_own_flags_are_applied_and_its_land_mask_is_no_series(world, caplog):
+    grid = world.grid()
+    flag = {"flag_values": [1, 4], "flag_meanings": "good_data bad_data"}
+    grid["quality"] = xr.where(grid.height > 1, 4, 1).assign_attrs(flag)
+    grid["mask"] = xr.ones_like(grid.height, "int8").assign_attrs(flag_masks=[1, 2], flag_meanings="water land")
+    grid["height"] = grid.height.where(grid.lon < 20.1).assign_attrs(ancillary_variables="quality")
+    offered = world.offered(grid)
+    assert sorted(offered) == [("height", 10.0, 20.0), ("height", 10.25, 20.0)]
+    assert max(values.max() for values in offered.values()) <= 1
+    assert not caplog.text
+
+
 def test_the_settings_give_or_overrule_the_position(world):
     for station in (world.station(latitude=None), world.station(latitude=-50.0)):
         assert len(world.offered(world.grid(), station, latitude=10.1, longitude=20.1)) == 4
@@ -145,6 +157,7 @@ def test_each_mistake_has_its_message(world, tmp_path):
         (world.station(latitude=None), grid, "Give latitude and longitude in the settings"),
         (world.station(longitude=-20.1), grid, "at 10.1N 20.1W, lies outside .* spans 10N 20E to 10.25N 20.25E"),
         (None, grid * np.nan, "only land"),
+        (None, grid * 0 - 999, "only land|no observations"),
         (None, grid.assign_coords(later), "does not overlap .* from 2021-02-04"),
         (None, world.station().assign_coords(later), "does not overlap"),
         (None, grid.convert_calendar("noleap"), "count time differently"),

@@ -133,9 +133,10 @@ def test_a_record_is_no_reference_for_itself(world):
     assert world.offered(station, station) == {}
 
 
-def test_a_method_that_uses_no_other_series_claims_no_reference(world, pair, caplog):
+@pytest.mark.parametrize("method", ["linear", "dynamic"])
+def test_a_method_that_reads_no_reference_claims_none(world, pair, caplog, method):
     grid, truth = pair
-    assert og.references_used(og.fill_gaps(world.station(truth), "linear", references=grid)).empty
+    assert og.references_used(og.fill_gaps(world.station(truth), method, references=grid)).empty
     assert "takes nothing from references" in caplog.text
 
 
