@@ -1,5 +1,6 @@
 """A series in whatever form it is at hand: xarray, pandas, an array or a list."""
 
+import re
 from collections.abc import Hashable
 from typing import Any
 
@@ -86,7 +87,7 @@ def like_input(filled: xr.Dataset, data: Any) -> Any:
         if SAMPLE in variable.dims:
             columns |= {f"{name}_{draw}": values for draw, values in enumerate(variable.transpose(SAMPLE, ...).values)}
         else:
-            columns[name] = _times_like(variable.values, given[name]) if name in given else variable.values
+            columns[name] = _times_like(variable, given[name]) if name in given else variable.values
     result = pd.DataFrame(columns)
     if levels:
         result = result.set_index(levels).rename_axis(frame.index.names)
@@ -115,7 +116,21 @@ def _level_names(frame: pd.DataFrame) -> list[str]:
     has_time_column = any(_holds_times(column) or _is_stamp_name(label) for label, column in frame.items())
     if has_time_column and not _holds_times(index):
         return [] if index.name is None else [str(index.name)]
+    if index.name is None and index.dtype.kind in "iu" and (hidden := _undecoded_dates(frame)):
+        raise InputError(
+            f"The table's time seems to be in {hidden}, and not as dates. Convert it with pandas.to_datetime, "
+            "or read the file with open_record."
+        )
     return ["time_index" if "time" in frame.columns else "time"]
+
+
+def _undecoded_dates(frame: pd.DataFrame) -> str | None:
+    """A column that tells the time as text or in parts. By their numbers alone, absent rows would go unseen."""
+    for label, column in frame.head(1).items():
+        if re.match(r"\d{1,4}[-/.]\d\d?[-/.]\d\d", str(column.tolist()[0] if len(column) else "")):
+            return f"the column {label}"
+    has_parts = {"year", "month"} <= {str(label).lower() for label in frame.columns}
+    return "the columns of year and month" if has_parts else None
 
 
 def _levels(frame: pd.DataFrame) -> list[pd.Index]:
@@ -146,9 +161,12 @@ def _plain(column: pd.Series | pd.Index) -> np.ndarray:
     return np.where(pd.isna(values), "", values)
 
 
-def _times_like(values: np.ndarray, given: pd.Series | pd.Index) -> Any:
+def _times_like(variable: xr.Variable, given: pd.Series | pd.Index) -> Any:
+    values = variable.values
     if isinstance(given.dtype, pd.PeriodDtype):
         return pd.DatetimeIndex(values).to_period(given.dtype.freq)
     if isinstance(given.dtype, pd.DatetimeTZDtype):
         return pd.DatetimeIndex(values, tz="UTC").tz_convert(given.dtype.tz)
+    if values.dtype.kind == "M" and variable.attrs.get(ZONE_BASIS, AS_WRITTEN) != AS_WRITTEN:  # by the settings
+        return pd.DatetimeIndex(values, tz="UTC")
     return values

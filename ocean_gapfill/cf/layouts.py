@@ -4,13 +4,14 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from ocean_gapfill.cf.axes import time_axes
 from ocean_gapfill.cf.clock import Clock
 from ocean_gapfill.cf.companions import SAMPLE
 from ocean_gapfill.cf.fill_flags import ESTIMATED, FillFlag
-from ocean_gapfill.cf.pivot import Pivot, codes, find_places, with_losses
+from ocean_gapfill.cf.pivot import LEVELS, Pivot, codes, find_places, with_losses
 from ocean_gapfill.cf.quality import values_as_read
 from ocean_gapfill.cf.roles import is_flag, text
 from ocean_gapfill.cf.rows import blanked, keep_position, rebuilt
@@ -91,6 +92,8 @@ class Layout:
                 if name not in dims:
                     new = xr.Variable(dims, ~given).set_dims(dict(variable.sizes)).values
                     variable = keep_position(name, variable, self.time, new)
+                    if f"{name}{LEVELS}" in self.places and f"{name}_fill_flag" not in ds.variables:
+                        variable = _interpolated(variable, self.time)
                 packed = variable.to_base_variable().isel({dim: index[dim] for dim in dims if dim in variable.dims})
                 packed = packed.transpose(..., *orders.get(frozenset(packed.dims) - {SAMPLE}, ()))
                 changed[name] = self._padded(name, packed, padding)
@@ -169,6 +172,13 @@ def instance_of_rows(ds: xr.Dataset, link: str, dim: str) -> Integers:
     if ((index < 0) | (index >= ds.sizes.get(instances, np.inf))).any():
         raise InputError(f"{link} points outside the dimension {instances}. Count the stations from 0.")
     return np.nan_to_num(index, nan=-1).astype(int)
+
+
+def _interpolated(depths: xr.Variable, time: str) -> xr.Variable:
+    """An added row needs a depth, or nothing would say which level it belongs to."""
+    ordered = depths.transpose(time, ...)
+    columns = pd.DataFrame(ordered.values.reshape(len(ordered), -1)).interpolate(limit_direction="both")
+    return ordered.copy(data=columns.to_numpy(depths.dtype).reshape(ordered.shape)).transpose(*depths.dims)
 
 
 def _gaps(ds: xr.Dataset, dims: tuple[str, ...], given: Mask) -> Mask:

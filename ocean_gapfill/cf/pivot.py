@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Hashable, Mapping
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from ocean_gapfill.cf.limits import check_grid, check_series
-from ocean_gapfill.cf.roles import is_flag, is_position, is_station, may_be_level
+from ocean_gapfill.cf.roles import is_flag, is_level, is_position, is_station, may_be_level, text
 from ocean_gapfill.cf.rows import blanked, is_blank
 from ocean_gapfill.cf.tally import Dropped, counted
 from ocean_gapfill.core.panel import Floats, Integers, Mask
@@ -19,6 +20,19 @@ from ocean_gapfill.core.panel import Floats, Integers, Mask
 TOLD_APART = 0.1
 # Measured depths belong to one level while they lie closer than this share of the distance between levels.
 SAME_LEVEL = 0.25
+DISTINCT_DEPTHS = 2  # metres: a depth that is measured, however coarsely, changes by less
+FEWEST_TURNS = 10  # from one depth to another; an instrument that is laid again makes few
+LEVELS = "_level"  # ends the name of a dimension of levels whose depths were measured
+
+
+class _Kind(IntEnum):
+    """Of two columns that tell the same rows apart, the lower kind is taken."""
+
+    INDEX = 1
+    LEVEL = 2
+    LABEL = 3
+    POSITION = 4
+    PRESSURE = 5
 
 
 class Pivot(NamedTuple):
@@ -71,46 +85,79 @@ def codes(values: np.ndarray) -> Integers:
 def find_places(
     columns: Mapping[str, xr.Variable], times: Integers, known: Mapping[str, Integers]
 ) -> dict[str, Integers]:
-    """The places of a table's rows: those known, a station, and what else tells apart rows of the same time."""
+    """The places of a table's rows: those known, a station, and what else tells the rows of one time apart."""
     places = dict(known)
     for name, column in columns.items():
         if not places and _names_stations(name, column) and (index := _label_codes(column.values)).max() > 0:
             places[name] = index
+    kinds = {name: kind for name, column in columns.items() if name not in places and (kind := _kind(name, column))}
     groups = _groups(times, places)
-    repeats = _repeats(groups)
-    if repeats <= TOLD_APART * len(times):
-        return places
-    for name in sorted(columns.keys() - places.keys(), key=lambda name: (_preference(name, columns[name]), name)):
-        column = columns[name]
-        if (kind := _preference(name, column)) == _NO_PLACE:
-            break
-        dim, index = name, _label_codes(column.values)
-        if kind == _LEVEL and column.dtype.kind in "fiu":
-            dim, index = level_codes(name, column.values, groups)
-        finer = _groups(groups, {dim: index})
-        if repeats - _repeats(finer) > TOLD_APART * len(times) and index.max() < len(times) / 2:
-            places[dim], groups, repeats = index, finer, _repeats(finer)
+    for name in sorted(kinds, key=kinds.__getitem__):
+        if is_level(name, columns[name]) and _take_turns(columns[name].values, groups):
+            found = {name: codes(columns[name].values)}
+        else:
+            found = _telling_apart(name, columns[name].values, kinds[name], groups, places)
+        if found:
+            places |= found
+            groups = _groups(times, places)
     return places
 
 
-def level_codes(name: str, depths: np.ndarray, profiles: Integers) -> tuple[str, Integers]:
+def _telling_apart(
+    name: str, values: np.ndarray, kind: _Kind, groups: Integers, places: Mapping[str, Integers]
+) -> dict[str, Integers]:
+    """The column as a place, if it tells apart enough rows that share their time and their other places."""
+    if not (repeats := _repeats(groups)):
+        return {}
+    stations = _groups(np.zeros_like(groups), places)
+    enough = TOLD_APART * len(groups)
+    if kind in (_Kind.INDEX, _Kind.LEVEL):  # one profiler among many single instruments has levels too
+        enough /= stations.max() + 1
+    if repeats <= enough:
+        return {}
+    if kind in (_Kind.LEVEL, _Kind.PRESSURE) and values.dtype.kind in "fiu":
+        dim, index = level_codes(name, values, groups, stations)
+    else:
+        dim, index = name, _label_codes(values)
+    told_apart = repeats - _repeats(_groups(groups, {dim: index}))
+    is_place = told_apart > (0 if kind is _Kind.INDEX else enough) and index.max() < len(groups) / 2
+    return {dim: index} if is_place else {}
+
+
+def level_codes(
+    name: str, depths: np.ndarray, profiles: Integers, stations: Integers | int = 0
+) -> tuple[str, Integers]:
     """The dimension of levels, and each row's position on it. `profiles` numbers the rows' times and stations.
 
     Nominal depths are the levels themselves. Depths that were measured differ a little each time: they are grouped
-    into levels, and stay a variable beside them.
+    into each station's levels, and stay a variable beside them.
     """
     index = codes(depths)
-    rows = pd.DataFrame({"profile": profiles, "depth": depths.astype(float), "level": index}).dropna()
+    rows = pd.DataFrame(
+        {"station": stations, "profile": profiles, "depth": depths.astype(float), "level": index}
+    ).dropna()
     if not _are_measured(rows):
         return name, index
-    rows = rows.sort_values(["profile", "depth"])
-    distances = rows.groupby("profile").depth.diff()
-    levels = _clusters(rows.depth.to_numpy(), SAME_LEVEL * distances[distances > 0].median())
-    distinct = rows.assign(level=levels).drop_duplicates(["profile", "depth"])
-    if distinct.duplicated(["profile", "level"]).any():  # the levels heave by more than their distance, as on a tide
-        levels = rows.groupby("profile").depth.rank(method="dense").to_numpy(int) - 1
-    index[rows.index] = levels
-    return f"{name}_level", index
+    for _, own in rows.sort_values(["profile", "depth"]).groupby("station"):
+        distances = own.groupby("profile").depth.diff()
+        levels = _clusters(own.depth.to_numpy(), SAME_LEVEL * distances[distances > 0].median())
+        distinct = own.assign(level=levels).drop_duplicates(["profile", "depth"])
+        if distinct.duplicated(["profile", "level"]).any():  # they heave by more than their distance, as on a tide
+            levels = own.groupby("profile").depth.rank(method="dense").to_numpy(int) - 1
+        index[own.index] = levels
+    return f"{name}{LEVELS}", index
+
+
+def _take_turns(depths: np.ndarray, order: Integers) -> bool:
+    """Whether the rows go to and fro between distinct depths, as those of loggers with their own clocks or rates do."""
+    if depths.dtype.kind not in "fiu":
+        return False
+    in_order = pd.Series(depths[np.argsort(order, kind="stable")], dtype=float).dropna()
+    counts = in_order.value_counts().sort_index()
+    if not 1 < len(counts) < len(in_order) / FEWEST_TURNS or np.diff(counts.index).min() < DISTINCT_DEPTHS:
+        return False
+    turns = (np.diff(in_order) != 0).sum()
+    return bool(turns >= max(FEWEST_TURNS, (counts.sum() - counts.max()) / 2))
 
 
 def _are_measured(rows: pd.DataFrame) -> bool:
@@ -127,22 +174,22 @@ def _clusters(values: Floats, distance: float) -> Integers:
     return np.cumsum(np.diff(distinct, prepend=distinct[0]) > distance)[positions]
 
 
-_BIN, _LEVEL, _LABEL, _POSITION, _NO_PLACE = range(5)
-
-
-def _preference(name: str, column: xr.Variable) -> int:
-    """Of two columns that tell the same rows apart, the lower is taken."""
+def _kind(name: str, column: xr.Variable) -> _Kind | None:
+    """What kind of place a column would be, if any."""
     if is_flag(name, column):
-        return _NO_PLACE
+        return None
     if re.fullmatch(r"(bin|cell|sensor|instrument)_?(index|number|no|id)", name, re.IGNORECASE):
-        return _BIN
+        return _Kind.INDEX
     if may_be_level(name, column):
-        return _LEVEL
+        return _Kind.LEVEL
     if column.dtype.kind in "OSU":
-        return _LABEL
+        return _Kind.LABEL
     if is_position(name, column):
-        return _POSITION
-    return _LEVEL if column.attrs.get("axis") == "Z" else _NO_PLACE
+        return _Kind.POSITION
+    is_pressure = text(column, "standard_name") == "sea_water_pressure" or re.match(
+        "dbar|decibar", text(column, "units")
+    )
+    return _Kind.PRESSURE if is_pressure or text(column, "axis") == "Z" else None
 
 
 def _names_stations(name: str, column: xr.Variable) -> bool:

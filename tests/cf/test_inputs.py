@@ -50,3 +50,8 @@ def test_the_other_functions_take_a_table(tmp_path):
     assert og.find_gaps(gappy).length.tolist() == [2, 2]
     og.write_record(og.fill_gaps(gappy, "linear"), tmp_path / "a.nc")
     assert og.open_record(tmp_path / "a.nc")["sea temp_fill_flag"].sum() == 2
+
+
+def test_dates_that_are_still_text_are_not_passed_over():
+    with pytest.raises(og.InputError, match=r"column Datum.*to_datetime"):
+        og.fill_gaps(WHOLE.reset_index(drop=True).assign(Datum=TIMES.strftime("%d.%m.%Y %H:%M")))

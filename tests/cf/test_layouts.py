@@ -141,6 +141,7 @@ def test_a_ragged_file_with_a_depth_in_each_row_keeps_every_depth(link, error):
     filled = fill(ds)
     np.testing.assert_array_equal(np.sort(filled.x), np.sort(np.tile(PROFILES.ravel(), 2)))
     np.testing.assert_array_equal(np.sort(filled.depth[filled.x_fill_flag == 0]), np.sort(ds.depth))
+    assert summarise(filled).filled[0] == 6
     if link == "sample_dimension":
         np.testing.assert_array_equal(filled.x, np.tile(PROFILES.ravel(), 2))
 
@@ -166,3 +167,16 @@ def test_spare_rows_are_left_out_and_their_values_counted():
     ds["which"] = ds.which.where(np.arange(70) < 68)
     x = orthogonal(ds).x
     assert (x.count(), dropped(x.attrs)) == (68, {"without a station or depth": 2})
+
+
+@pytest.mark.parametrize("later", [np.timedelta64(0, "m"), np.timedelta64(7, "m")])
+def test_a_depth_that_is_seldom_sampled_is_a_level_of_its_own(later):
+    times = np.r_[stamps(240), stamps(10, "1D") + later]
+    columns = {"time": times, "depth": np.repeat([1.0, 50], [240, 10]), "x": np.repeat([20.5, 8.5], [240, 10])}
+    x = orthogonal(xr.Dataset({name: ("row", values) for name, values in columns.items()})).x
+    assert (x.count("time").values.tolist(), x.mean("time").values.tolist()) == ([240, 10], [20.5, 8.5])
+
+
+def test_an_instrument_that_is_laid_again_deeper_stays_one_series():
+    columns = {"time": stamps(240), "depth": np.repeat([20.0, 25, 20], 80), "x": np.arange(240) / 7}
+    assert orthogonal(xr.Dataset({name: ("row", values) for name, values in columns.items()})).x.shape == (240,)
