@@ -171,7 +171,7 @@ def _are_measured(rows: pd.DataFrame) -> bool:
 
 def _clusters(values: Floats, distance: float) -> Integers:
     distinct, positions = np.unique(values, return_inverse=True)
-    return np.cumsum(np.diff(distinct, prepend=distinct[0]) > distance)[positions]
+    return np.cumsum(np.diff(distinct, prepend=distinct[0]) > distance, dtype=np.intp)[positions]
 
 
 def _kind(name: str, column: xr.Variable) -> _Kind | None:

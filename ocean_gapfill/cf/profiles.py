@@ -21,13 +21,13 @@ def with_profiles_unpacked(ds: xr.Dataset) -> xr.Dataset:
     dated = {variable.dims[0] for variable in ds.variables.values() if variable.ndim == 1 and is_dates(variable)}
     for link, variable in ds.variables.items():
         if variable.ndim == 1 and "sample_dimension" in variable.attrs:
-            profile, observation = variable.dims[0], text(variable, "sample_dimension")
+            profile, observation = str(variable.dims[0]), text(variable, "sample_dimension")
         elif variable.ndim == 1 and "instance_dimension" in variable.attrs:
-            profile, observation = text(variable, "instance_dimension"), variable.dims[0]
+            profile, observation = text(variable, "instance_dimension"), str(variable.dims[0])
         else:
             continue
         if profile in dated and observation not in dated and observation in ds.dims:
-            return _unpacked(ds, str(link), str(profile), str(observation))
+            return _unpacked(ds, str(link), profile, observation)
     return ds
 
 

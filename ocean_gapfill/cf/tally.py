@@ -68,6 +68,14 @@ def is_utc(ds: xr.Dataset) -> bool:
     return all(time_zone(ds.variables[name]).startswith("UTC") for name in time_axes(ds).values())
 
 
+def with_zone_stated(ds: xr.Dataset) -> xr.Dataset:
+    """The Dataset with its zone in an attribute, which the setting `time_zone` then leaves alone."""
+    ds = ds.copy()
+    for name in time_axes(ds).values():
+        ds.variables[name].attrs[ZONE_BASIS] = time_zone(ds.variables[name])
+    return ds
+
+
 def time_zone(time: xr.Variable) -> str:
     """The zone of a time variable's stamps, and what that rests on."""
     if ZONE_BASIS in time.attrs:

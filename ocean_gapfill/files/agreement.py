@@ -87,7 +87,7 @@ def _self_described(flag: Flag) -> xr.Variable:
         key = "flag_masks" if flag.masks else "flag_values"
         variable.attrs |= {key: np.array(codes, dtype), "flag_meanings": " ".join(flag.meanings.values())}
     # A code that decoding took for the fill value must differ from the blanks in other files' rows.
-    if variable.dtype.kind == "f" and (code := variable.encoding.get("_FillValue")) in codes:
+    if variable.dtype.kind == "f" and (code := variable.encoding.get("_FillValue", np.nan)) in codes:
         variable = xr.Variable(variable.dims, np.nan_to_num(variable.values, nan=code), variable.attrs)
     return variable
 
@@ -97,7 +97,7 @@ def with_flags_apart(family: list[Source], settings: Settings) -> list[Source]:
     tables: dict[str, list[tuple[str, ...]]] = {}
     new_names = []
     for source in family:
-        names = {}
+        names: dict[str, str] = {}
         for name, variable in source.ds.variables.items():
             table = tuple(text(variable, key) for key in ("flag_values", "flag_masks", "flag_meanings"))
             known = tables.setdefault(str(name), [])

@@ -8,6 +8,7 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ import xarray as xr
 from ocean_gapfill.cf.clock import is_dates
 from ocean_gapfill.cf.normal_form import tidy
 from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.cf.tally import is_utc, with_zone_stated
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files.merging import merge
 from ocean_gapfill.files.netcdf import open_netcdf
@@ -64,10 +66,14 @@ def open_record(*paths: str | os.PathLike[str], settings: Settings | None = None
     settings, files = checked_settings(settings), list(dict.fromkeys(_flattened(paths)))
     if not files:
         raise InputError("No file is named. Give the path of at least one.")
-    records = {}
-    for path in files:
-        with _opened(path, settings) as stored:
-            records[path] = tidy(stored, settings)
+    if settings.time_zone is None or len(files) == 1:
+        return merge({path: _tidied(path, settings) for path in files}, settings)
+    # Beside a logger on local time, a provider's file in UTC must stay as it is.
+    records = {path: _tidied(path, replace(settings, time_zone=None)) for path in files}
+    zoneless = {path for path in files if not is_utc(records[path])} or set(files)
+    records = {
+        path: _tidied(path, settings) if path in zoneless else with_zone_stated(ds) for path, ds in records.items()
+    }
     return merge(records, settings)
 
 
@@ -90,6 +96,11 @@ def _flattened(paths: Iterable) -> Iterable[Path]:
             yield from _flattened(path)
         else:
             raise InputError(f"A {type(path).__name__} is no path. Give the paths of the files.")
+
+
+def _tidied(path: Path, settings: Settings) -> xr.Dataset:
+    with _opened(path, settings) as stored:
+        return tidy(stored, settings)
 
 
 @contextmanager

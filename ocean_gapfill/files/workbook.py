@@ -4,6 +4,7 @@ import csv
 import io
 from datetime import datetime, time, timedelta
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
@@ -12,6 +13,8 @@ from ocean_gapfill.cf.tally import with_note
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files.text import parse_text
 from ocean_gapfill.files.text.header import NoTableError
+
+NOTES_ROWS = 50  # a sheet this short, beside a longer one of data, may have dates and numbers and still be only notes
 
 
 def read_workbook(path: Path, settings: Settings) -> dict[str, xr.Dataset]:
@@ -27,20 +30,29 @@ def read_workbook(path: Path, settings: Settings) -> dict[str, xr.Dataset]:
         }
     except CalamineError as error:
         raise InputError(f"It cannot be opened as a workbook ({error}). Save it again as .xlsx or CSV.") from error
-    records, passed_over = {}, {}
+    records: dict[str, xr.Dataset] = {}
+    errors = {}
     for name, rows in sheets.items():
         try:
-            records[name] = parse_text(_as_csv(rows), settings)
-        except NoTableError as error:
-            passed_over |= {name: error} if rows else {}
+            records |= {name: _time_series(rows, settings)} if rows else {}
         except InputError as error:
-            raise InputError(f"sheet {name}, {error}") from error
+            errors[name] = error
+    longest = max((len(sheets[name]) for name in records), default=0)
+    for name, fault in sorted(errors.items(), key=lambda item: -len(sheets[item[0]])):
+        is_notes = len(sheets[name]) < min(NOTES_ROWS, longest / 2)
+        if not records or not (is_notes or isinstance(fault, NoTableError)):
+            raise InputError(f"sheet {name}, {fault}") from fault
     if not records:
-        raise next(iter(passed_over.values()), InputError("The workbook is empty. Give one that holds data."))
-    if passed_over:
-        note = f"Sheets of {path.name} that hold no time series were not read: {', '.join(passed_over)}."
-        records = {name: with_note(ds, note) for name, ds in records.items()}
-    return records
+        raise InputError("The workbook is empty. Give one that holds data.")
+    note = f"Sheets of {path.name} in which no time series could be read were passed over: {', '.join(errors)}."
+    return {name: with_note(ds, note) if errors else ds for name, ds in records.items()}
+
+
+def _time_series(rows: list[Any], settings: Settings) -> xr.Dataset:
+    ds = parse_text(_as_csv(rows), settings)
+    if not any(variable.dtype.kind == "f" for variable in ds.data_vars.values()):
+        raise NoTableError("it has times, but no column of numbers. Give a workbook that holds measurements.")
+    return ds
 
 
 def _as_csv(rows: list[list[object]]) -> str:

@@ -38,11 +38,14 @@ def test_a_workbook_with_a_title_a_sheet_of_notes_and_a_sheet_for_each_period(tm
     rows = [[time.date(), time.time(), value] for time, value in zip(TIMES, VALUES, strict=True)]
     top = [["Mooring 1"], [], ["Date", "Time", "Temp\n(°C)"]]
     notes = [["Instrument", "SBE 37"], ["Serial", 1234]]
-    ds = og.open_record(workbook(tmp_path / "a.xlsx", notes=notes, early=top + rows[:25], late=top + rows[25:]))
+    log = [["date", "remark"], [TIMES[0], "laid"], [TIMES[-1], "recovered"]]
+    ds = og.open_record(
+        workbook(tmp_path / "a.xlsx", notes=notes, log=log, early=top + rows[:25], late=top + rows[25:])
+    )
     np.testing.assert_array_equal(ds.time, TIMES)
     np.testing.assert_array_equal(ds.Temp, VALUES)
     assert ds.Temp.units == "°C"
-    assert reading_notes(ds) == ["Sheets of a.xlsx that hold no time series were not read: notes."]
+    assert reading_notes(ds) == ["Sheets of a.xlsx in which no time series could be read were passed over: notes, log."]
 
 
 def test_a_fault_in_a_sheet_names_the_sheet_and_the_row(tmp_path):

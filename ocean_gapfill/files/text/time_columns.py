@@ -134,7 +134,7 @@ def _roles(cells: pd.DataFrame) -> dict[str, str]:
     if dates:
         has_clock = any(re.search(r":|T\d|\d[ -]\d\d\.\d\d", cell) for cell in sample[dates[0]])
         return {"date": dates[0]} | (half if has_clock else of_day)
-    of_year = {part: parts[part] for part in ("year", "month", "day", "day_of_year") if part in parts}
+    of_year: dict[str, str] = {part: parts[part] for part in ("year", "month", "day", "day_of_year") if part in parts}
     if "year" in parts and len(of_year) > 1:
         return of_year | of_day
     counts = [name for name in numbers if speaks_of_time(name) and _counts_dates(name, sample[name])]

@@ -96,6 +96,16 @@ def test_the_setting_is_applied_once_to_a_file_and_to_a_dataset(tmp_path):
         assert "setting time_zone" in time_zone(filled.time.variable)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_setting_spares_a_file_in_utc_beside_one_in_no_zone(order, tmp_path):
+    (tmp_path / "a.csv").write_text(table("time", UTC + pd.Timedelta("2h")))
+    pd.DataFrame({"y": np.sin(np.arange(30))}, UTC.rename("time")).to_xarray().to_netcdf(tmp_path / "b.nc")
+    paths, settings = [tmp_path / "a.csv", tmp_path / "b.nc"][::order], og.Settings(time_zone="+02:00")
+    assert "a.csv states no time zone" in reading_notes(og.open_record(*paths))[0]
+    filled = og.fill_gaps(og.open_record(*paths, settings=settings), "linear", settings=settings)
+    np.testing.assert_array_equal(filled.time, UTC)
+
+
 def test_times_in_no_zone_do_not_become_utc_by_being_saved(read, tmp_path):
     og.write_record(read(table("time", UTC)), tmp_path / "a.nc")
     assert not is_utc(og.open_record(tmp_path / "a.nc"))
