@@ -12,7 +12,7 @@ from ocean_gapfill.cli.running import Verb, check_outputs
 from ocean_gapfill.cli.settings_file import read_settings
 
 Files = tuple[Path, ...]
-SCORE_COLUMNS = ["method", "variable", "gap_length", "count", "bias", "rmse", "coverage", "crps"]
+SCORE_COLUMNS = ["method", "variable", "gap_length", "gaps", "count", "bias", "rmse", "coverage", "crps"]
 
 
 @click.command(cls=Verb)
