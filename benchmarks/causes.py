@@ -67,11 +67,11 @@ RATES = {
 }
 NETWORKS = {
     "delays of 1 to 8 steps": network,
-    "and second-order memory": partial(network, second_order=True),
-    "and sensor noise of 20%": partial(network, noise=0.2),
-    "and 20% lost in outages": partial(network, lose=outages, share=0.2),
-    "and 10% lost at random": partial(network, lose=scattered_gaps, share=0.1),
-    "all of those together": partial(
+    "delays, second-order memory": partial(network, second_order=True),
+    "delays, sensor noise of 20%": partial(network, noise=0.2),
+    "delays, 20% lost in outages": partial(network, lose=outages, share=0.2),
+    "delays, 10% lost at random": partial(network, lose=scattered_gaps, share=0.1),
+    "delays, second-order memory, noise and both kinds of gap": partial(
         network,
         second_order=True,
         noise=0.2,

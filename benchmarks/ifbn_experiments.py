@@ -1,13 +1,8 @@
 """Experiments I to III of Li, Zhang and Liu (2021), on their buoy at 0°N 165°E.
 
 Run as `python -m benchmarks.ifbn_experiments`, with $OCEAN_GAPFILL_DATA naming the folder that holds `yardstick/`
-and `provider-files/`. With `--update docs/ifbn.md` the tables on that page are replaced.
+and `provider-files/`.
 """
-
-import argparse
-import os
-import re
-from pathlib import Path
 
 import numpy as np
 import xarray as xr
@@ -19,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import ocean_gapfill as og
+from benchmarks.data import DATA
 from ocean_gapfill.methods.ifbn import IFBN
 from ocean_gapfill.record import read_record
 from ocean_gapfill.validation.criteria import estimate_criteria
@@ -205,14 +201,8 @@ def tables(folder):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--update", type=Path, help="a page with the marks <!-- table NAME --> above its tables")
-    page = parser.parse_args().update
-    for name, text in tables(Path(os.environ["OCEAN_GAPFILL_DATA"])).items():
+    for name, text in tables(DATA).items():
         print(f"{name}\n\n{text}\n")
-        if page:
-            mark, old = f"<!-- table {name} -->\n", page.read_text(encoding="utf-8")
-            page.write_text(re.sub(rf"{mark}(\|.*\n)*", f"{mark}{text}\n", old), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -10,11 +10,33 @@ from ocean_gapfill.plot import style
 from ocean_gapfill.plot.traces import plotted_time
 
 SIZE = "size of normalized flow (%)"
-MOST_NUMBERED = 14
+MOST_NUMBERED = 14  # series; in a larger matrix the cells are too small for their figures
 
 
 def flow(flows: xr.Dataset, ax: Axes | None = None, false_discovery_rate: float = 0.05) -> Axes:
-    """The matrix of `information_flow(ds)`. Significant flows are coloured by size, and the rest are grey."""
+    """The matrix of flows. Significant ones are coloured by size, and the rest are grey.
+
+    Parameters
+    ----------
+    flows : Dataset
+        From `information_flow`, without a window.
+    ax : Axes, optional
+        Where to draw; by default on a new figure.
+    false_discovery_rate : float
+        The expected share of false flows among those coloured.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from ocean_gapfill import information_flow
+    >>> from ocean_gapfill.simulation import simulate_buoy
+    >>> flow(information_flow(simulate_buoy(days=20)[1]), Figure().add_subplot()).get_ylabel()
+    'from (cause)'
+    """
     if flows["normalized_flow"].ndim != 2:
         raise InputError("These flows change with time. Draw them with plot.moving_flow, or select one window.")
     flows = flows.transpose("source", "target")
@@ -55,7 +77,29 @@ def moving_flow(
 ) -> Axes:
     """Flows in a moving window, with a mark where they are significant.
 
-    `links` are `(source, target)` pairs; by default, the five with the most significant flow.
+    Parameters
+    ----------
+    flows : Dataset
+        From `information_flow`, with a window.
+    links : list of (source, target), optional
+        What to draw; by default the five pairs with the most significant flow.
+    ax : Axes, optional
+        Where to draw; by default on a new figure.
+    false_discovery_rate : float
+        The expected share of false flows among those marked, in each window.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from ocean_gapfill import information_flow
+    >>> from ocean_gapfill.simulation import simulate_buoy
+    >>> flows = information_flow(simulate_buoy(days=20)[1], ["wind_speed", "wave_height"], window="10D")
+    >>> moving_flow(flows, [("wind_speed", "wave_height")], Figure().add_subplot()).lines[0].get_label()
+    'wind_speed → wave_height'
     """
     if "time" not in flows.dims:
         raise InputError("These flows do not change with time. Compute them with a window, or use plot.flow.")
