@@ -25,6 +25,15 @@ ABBREVIATIONS = {
     **{"MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10},
 }
 AMERICAN = {"CST": -6, "AST": -4}  # also China's and Arabia's standard time
+# Clocks that change with the season, as a heading names both of their times.
+_SEASONAL = {
+    **{"GMT/BST": "Europe/London", "WET/WEST": "Europe/Lisbon", "EET/EEST": "Europe/Helsinki"},
+    **{"CET/CEST": "Europe/Berlin", "MEZ/MESZ": "Europe/Berlin"},
+    **{"AEST/AEDT": "Australia/Sydney", "ACST/ACDT": "Australia/Adelaide", "NZST/NZDT": "Pacific/Auckland"},
+    **{"NST/NDT": "America/St_Johns", "AST/ADT": "America/Halifax", "EST/EDT": "America/New_York"},
+    **{"CST/CDT": "America/Chicago", "MST/MDT": "America/Denver", "PST/PDT": "America/Los_Angeles"},
+    **{"AKST/AKDT": "America/Anchorage"},
+}
 _OFFSET = re.compile(r"(?:UTC?|GMT|Z)? ?([-+]?) ?(\d\d?)(?::?([0-5]\d)|(\.\d+))?(?::00)? ?h?", re.IGNORECASE)
 LARGEST_OFFSET = 14  # hours: the Line Islands
 
@@ -48,6 +57,7 @@ def zone_of(zone: str) -> tzinfo | None:
     """An offset, an abbreviation or a name such as "America/Halifax"; None if it is none of these."""
     if (offset := offset_of(zone)) is not None:
         return timezone(offset)
+    zone = _SEASONAL.get(zone, _SEASONAL.get("/".join(reversed(zone.split("/"))), zone))
     try:
         return ZoneInfo(zone) if re.fullmatch(r"\w+(/[\w+-]+)+", zone) else None
     except (ZoneInfoNotFoundError, OSError):

@@ -18,8 +18,9 @@ from ocean_gapfill.files.text.vocabulary import ZONES, cleaned, key, names_level
 _DAY = np.timedelta64(1, "D")
 _ZONE_IN_HEADING = re.compile(
     r"(?i:UTC|GMT) ?[-+−] ?\d[\d:.]*|(?<=[\s(\[])[-+]\d\d:?\d\d\b"  # an offset
-    r"|[A-Z][a-z]+/[A-Z][a-z]\w+|(?i:utc|gmt)|(?<![A-Z])[A-Z]{3,4}(?![A-Za-z])"
+    r"|[A-Z][a-z]+/[A-Z][a-z]\w+|[A-Z]{3,4}/[A-Z]{3,4}|(?i:utc|gmt)|(?<![A-Z])[A-Z]{3,4}(?![A-Za-z])"  # a name
 )
+_TIMES_ARE = re.compile(r"\btimes? (?:are|is|in)\b[^;\n]*?(?=\. |;|$)", re.IGNORECASE | re.MULTILINE)
 # One zone for each of the common rules by which clocks go back.
 _SUMMER_RULES = (
     "America/New_York",
@@ -79,9 +80,9 @@ def in_utc(
         return _converted(stamps, zone, f"{settings.time_zone} by the setting time_zone", places)
     labels = " ".join(f"{heading} {table.units.get(heading, '')}" for heading in headings)
     in_preamble = stated(table.preamble, r"time[ _]?zone|utc[ _]offset|tz")
-    in_prose = " ".join(
-        re.findall(r"\btimes? (?:are|is|in)\b[^;\n]*?(?=\. |;|$)", table.preamble, re.IGNORECASE | re.MULTILINE)
-    )
+    if re.fullmatch(r"[1-9][\d.]*", in_preamble):  # navigators count zones to the west, and everyone else to the east
+        return Times(stamps, notes=(_unknown_zone(in_preamble),))
+    in_prose = " ".join(_TIMES_ARE.findall(table.preamble))
     for spellings, source in (
         (_ZONE_IN_HEADING.findall(labels), "in the heading"),
         ([in_preamble, *_ZONE_IN_HEADING.findall(f"{in_preamble} {in_prose}")], "above the header"),

@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import chain
 from statistics import mode
 from typing import NamedTuple
 
@@ -150,9 +149,9 @@ def _header(lines: list[str], shape: Shape) -> Header | None:
         if shape.fits(row) and not commented_out and not shape.differs(row):
             if listed := _listed_columns(lines[:number], shape):
                 return Header(shape, listed, [], number - 1, number)
-            near = dict(list(above.items())[-HEADER_ROWS:])
-            near = {at: names for at, names in near.items() if _may_name(names, shape, lines[at])}
-            if near and (len(row) >= shape.width or any(map(names_time, chain(*near.values())))):
+            worded = [at for at, cells in above.items() if not _has_reading(cells)]  # as rows without a time are not
+            nearest = {*worded[-HEADER_ROWS:], *list(above)[-HEADER_ROWS:]}
+            if near := {at: above[at] for at in nearest if _may_name(above[at], shape, lines[at])}:
                 best = max(near, key=lambda at: (_rank(near[at], shape), at))
                 return _with_units(lines, shape, above, best, number)
         elif any(row):
@@ -186,9 +185,9 @@ def _may_name(row: Row, shape: Shape, line: str) -> bool:
         return False  # a remark may happen to have as many words as the table has columns
     if shape.separator != " ":
         return len(row) >= shape.width and sum(map(bool, row)) >= max(1, shape.width - 1) and "=" not in row[0]
-    if any(cell == "=" or cell.endswith((":", ",")) for cell in row) or len(row) < max(
-        2, shape.width - 1 - shape.dated
-    ):
+    is_prose = any(cell == "=" or cell.endswith((":", ",")) for cell in row)
+    fewest = max(2, shape.width - (2 if shape.dated else 1))  # one heading may stand over "2024-01-31 1:50 PM"
+    if is_prose or len(row) < fewest:
         return False
     return len(row) in (shape.width, shape.width + 1) or speaks_of_time(row[0])
 
@@ -198,8 +197,8 @@ def _rank(row: Row, shape: Shape) -> tuple[bool, ...]:
     mostly_units = 2 * sum(is_unit(cell) or cell.startswith(("(", "[")) for cell in row) > sum(map(bool, row))
     has_date = any(map(DATE.match, row))
     fits = shape.separator != " " or len(row) == shape.width
-    has_time = any(map(names_time, row)), any(map(speaks_of_time, row))
-    return not mostly_units, not has_date, has_time[0], fits, not _has_reading(row), has_time[1]
+    names_the_time, mentions_time = any(map(names_time, row)), any(map(speaks_of_time, row))
+    return not mostly_units, not has_date, names_the_time, fits, not _has_reading(row), mentions_time
 
 
 def _has_reading(row: Row) -> bool:

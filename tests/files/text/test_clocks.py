@@ -26,6 +26,8 @@ def times_of(ds):
         ('"Date Time, GMT-07:00"', "%m/%d/%y %I:%M:%S %p", -7),
         ("time (UTC+8)", "%Y-%m-%d %H:%M", 8),
         ("Date,Time (AEST)", "%d/%m/%Y,%H:%M", 10),
+        ("time (PST/PDT)", "%Y-%m-%d %H:%M", -7),
+        ("time (GMT/BST)", "%Y-%m-%d %H:%M", 1),
         ("time [+05:30]", "%Y-%m-%d %H:%M", 5.5),
         ("time (Europe/Berlin)", "%Y-%m-%d %H:%M", 2),
         ("Time zone: UTC-3\ntime", "%Y-%m-%d %H:%M", -3),

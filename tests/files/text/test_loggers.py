@@ -137,6 +137,16 @@ def test_rows_of_currents_end_after_their_last_bin(read):
     assert [int(ds[name].count()) for name in ("SPD01", "SPD02", "SPD03")] == [31, 30, 0]
 
 
+def test_the_first_rows_may_lack_their_time_or_their_last_cells(read):
+    ds = read(
+        "when,temp,sal\n"
+        + "just after power on,9.5,35.5\n" * 8
+        + "2022-12-31 19:00,9.5\n"
+        + rows("%Y-%m-%d %H:%M,{x},35.5") * 6
+    )
+    assert (ds.temp.count(), ds.when.isnull().sum()) == (189, 8)
+
+
 def test_a_station_may_be_called_hash_two(read):
     ds = read("station,time,temp\n" + rows("A1,%Y-%m-%d %H:%M,{x}") + rows("#2,%Y-%m-%d %H:%M,{x}"))
     assert ds.temp.count("time").to_series().to_dict() == {"#2": 30, "A1": 30}
