@@ -11,7 +11,7 @@ import xarray as xr
 from ocean_gapfill.record.provenance import PREFIX
 
 REFERENCES = f"{PREFIX}references"
-_COLUMNS = ("reference", "kind", "variable", "point", "distance_km", "helps", "gain", "label")
+_COLUMNS = ("reference", "kind", "variable", "point", "distance_km", "lag", "helps", "gain", "label")
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class ReferenceUse:
     latitude: float | None = None
     longitude: float | None = None
     distance_km: float | None = None
+    lag: float = 0.0  # by which it is delayed: days, or the record's own numbers where it has no dates
     gains: Mapping[str, float] = field(default_factory=dict)  # by the label of the series that it helps
 
 
@@ -52,7 +53,8 @@ def references_used(filled: xr.Dataset) -> pd.DataFrame:
     -------
     A row for each outside series and each series that it `helps`. `gain` is the share by which it lowered that
     series' RMSE on hidden stretches, in a regression that had the usual cycle and the series chosen before it.
-    A reference that did not help has one row, with no variable. The table is empty if none was given.
+    `lag` is the delay, in days, with which the record follows it. A reference that did not help has one row, with no
+    variable. The table is empty if none was given.
 
     Examples
     --------
@@ -62,8 +64,9 @@ def references_used(filled: xr.Dataset) -> pd.DataFrame:
     rows = []
     for use in uses_in(filled):
         point = point_name(use.latitude, use.longitude)
+        source = (use.reference, use.kind, use.variable, point, use.distance_km, use.lag)
         for helped, gain in use.gains.items() or [("", np.nan)]:
-            rows.append((use.reference, use.kind, use.variable, point, use.distance_km, helped, gain, use.label))
+            rows.append((*source, helped, gain, use.label))
     return pd.DataFrame(rows, columns=_COLUMNS).astype({"distance_km": float, "gain": float})
 
 

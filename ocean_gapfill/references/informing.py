@@ -13,7 +13,7 @@ from ocean_gapfill.record.reference_use import ReferenceUse, point_name, uses_in
 from ocean_gapfill.record.resampling import resample
 from ocean_gapfill.references.grids import SAME_POINT_KM
 from ocean_gapfill.references.positions import Position
-from ocean_gapfill.references.selection import MOST_ROWS, Candidates, choose
+from ocean_gapfill.references.selection import MOST_ROWS, Candidates, Help, choose
 from ocean_gapfill.references.series import Origin, OutsideSeries
 from ocean_gapfill.references.sites import SAME_NAME_KM, WATCH_CIRCLE_KM
 from ocean_gapfill.sampling.schedule import Grid
@@ -40,19 +40,19 @@ class References:
 
     def inform(self, panel: Panel) -> Panel:
         """The panel with the series that help it as its last columns. Only its own values decide which."""
-        return _joined(panel, [self.offered[index] for index in self._choose(panel)])
+        return self._joined(panel, self._choose(panel))
 
     def inform_all(self, screenings: Sequence[Screening]) -> tuple[list[Screening], tuple[ReferenceUse, ...]]:
         """The same for each of a record's screened panels, with an account of what was chosen."""
-        gains: dict[int, dict[str, float]] = {}
-        informed = []
-        for screening in screenings:
-            chosen = self._choose(screening.trusted) if self.offered else {}
-            wider = _joined(screening.given, [self.offered[index] for index in chosen])
-            informed.append(replace(screening, given=wider))
-            for index, own in chosen.items():
-                gains[index] = own | gains.get(index, {})
-        uses = [self._use(self.offered[index], own) for index, own in gains.items()]
+        choices = [self._choose(screening.trusted) if self.offered else {} for screening in screenings]
+        helps: dict[int, dict[str, Help]] = {}
+        for chosen in choices:
+            helps |= {index: own | helps.get(index, {}) for index, own in chosen.items()}
+        informed = [
+            replace(screening, given=self._joined(screening.given, {index: helps[index] for index in chosen}))
+            for screening, chosen in zip(screenings, choices, strict=True)
+        ]
+        uses = [self._use(self.offered[index], own) for index, own in helps.items()]
         helpful = {use.reference for use in uses}
         uses += [ReferenceUse(each.reference, each.kind) for each in self.origins if each.reference not in helpful]
         return informed, tuple(uses)
@@ -65,7 +65,7 @@ class References:
         values = panel.values.copy()
         for column, label in enumerate(panel.labels):
             if label in by_label:
-                values[:, column] = self._find(by_label[label]).on_rows_of(panel)
+                values[:, column] = self._find(by_label[label]).on_rows_of(panel, by_label[label].lag)
         return replace(screening, given=panel.with_values(values))
 
     def to_draw(self, filled: xr.Dataset) -> dict[str, xr.DataArray]:
@@ -81,7 +81,7 @@ class References:
                 drawn[use.label] = xr.DataArray(found.values, times, "time", use.label, attrs)
         return drawn
 
-    def _choose(self, panel: Panel) -> dict[int, dict[str, float]]:
+    def _choose(self, panel: Panel) -> dict[int, dict[str, Help]]:
         if not self.offered:
             return {}
         trial = _averaged(panel)
@@ -92,7 +92,14 @@ class References:
             self._candidates[grid] = Candidates.of(trial, series, variables)
         return choose(trial, self._candidates[grid])
 
-    def _use(self, chosen: OutsideSeries, gains: dict[str, float]) -> ReferenceUse:
+    def _joined(self, panel: Panel, chosen: dict[int, dict[str, Help]]) -> Panel:
+        if not chosen:
+            return panel
+        columns = [self.offered[index].on_rows_of(panel, _lag(helps)) for index, helps in chosen.items()]
+        series = [self.offered[index].as_predictor() for index in chosen]
+        return replace(panel, values=np.column_stack([panel.values, *columns]), series=(*panel.series, *series))
+
+    def _use(self, chosen: OutsideSeries, helps: dict[str, Help]) -> ReferenceUse:
         reference, kind, point, station = chosen.origin
         distances = [round(float(position.distance_to(*point)), 1) for position in self.positions] if point else []
         return ReferenceUse(
@@ -105,7 +112,8 @@ class References:
             latitude=point.latitude if point else None,
             longitude=point.longitude if point else None,
             distance_km=min(distances, default=None),
-            gains={label: round(gain, 3) for label, gain in gains.items()},
+            lag=_lag(helps),
+            gains={label: round(each.gain, 3) for label, each in helps.items()},
         )
 
     def _matches(self, use: ReferenceUse) -> list[OutsideSeries]:
@@ -141,11 +149,9 @@ def _same_place(origin: Origin, use: ReferenceUse) -> bool:
     return bool(origin.point.distance_to(use.latitude, use.longitude) < tolerance)
 
 
-def _joined(panel: Panel, chosen: Sequence[OutsideSeries]) -> Panel:
-    if not chosen:
-        return panel
-    values = np.column_stack([panel.values, *(each.on_rows_of(panel) for each in chosen)])
-    return replace(panel, values=values, series=(*panel.series, *(each.as_predictor() for each in chosen)))
+def _lag(helps: dict[str, Help]) -> float:
+    """A series is moved to suit the one that it helps most. The estimator's own lags serve the others."""
+    return float(max(helps.values()).lag)
 
 
 def _averaged(panel: Panel) -> Panel:

@@ -100,7 +100,7 @@ def _grid_offers(
         station = Station(position, _period(record), below_surface, most_points)
         try:
             for product in products_of(files, station, points):
-                if not product.overlaps:
+                if not product.overlaps(station.period):
                     raise _no_overlap(product.name, product.period, record)
                 _, at_points = by_product.setdefault(id(product.parts[0].file), (product.name, {}))
                 at_points |= product.read(station, points)

@@ -20,6 +20,7 @@ FEWEST_POINTS, MOST_POINTS = 4, 25  # for each variable: the corners of the stat
 MOST_SERIES, MOST_VALUES = 250, 30_000_000  # of one product; a rich or long one offers fewer points
 MOST_LEVELS = 8
 REACH_CELLS, REACH_KM = 5, 50.0  # a station in a bay takes the open water this far out, whichever is further
+MARGIN_DAYS = 2
 PROBES = 12  # times at which a cell is tested for water: ice and cloud hide it at some
 # The others speak of packed numbers, or of the grid.
 _KEPT_ATTRIBUTES = ("units", "standard_name", "long_name", "ancillary_variables", "flag_values", "flag_meanings")
@@ -62,9 +63,9 @@ class Product:
         starts, ends = zip(*(part.file.period for part in self.parts), strict=True)
         return min(starts), max(ends)
 
-    @property
-    def overlaps(self) -> bool:
-        return any(len(part.rows) for part in self.parts)
+    def overlaps(self, period: Period) -> bool:
+        has_rows = any(len(part.rows) for part in self.parts)
+        return has_rows and self.period[0] <= period[1] and self.period[1] >= period[0]
 
     def admits(self, new: _Part) -> bool:
         cells = self.parts[0].cells
@@ -168,9 +169,10 @@ def _spacing(file: GridFile, cells: Cells) -> float:
 
 
 def _rows_within(file: GridFile, period: Period) -> Integers:
-    """With one step more at each end, to interpolate from."""
-    step = np.nanmedian(np.abs(np.diff(file.times))) if len(file.times) > 1 else file.clock.day
-    return np.flatnonzero((file.times >= period[0] - step) & (file.times <= period[1] + step))
+    """With a little more at each end, to interpolate from and to allow for a lag."""
+    step = np.nanmedian(np.abs(np.diff(file.times))) if len(file.times) > 1 else 0
+    margin = step + MARGIN_DAYS * file.clock.day
+    return np.flatnonzero((file.times >= period[0] - margin) & (file.times <= period[1] + margin))
 
 
 def _same_form(one: GridFile, other: GridFile, name: str) -> bool:

@@ -2,7 +2,7 @@
 
 For each of the record's series, with y its anomalies and x₁, x₂, … those of the candidates,
 
-    y(t) = annual harmonics + Σₖ Σ_w b_kw · (the mean of xₖ over the window w around t) + error
+    y(t) = annual harmonics + Σₖ Σ_w b_kw · (the mean of xₖ over the window w around t − lagₖ) + error
 
 is fitted by ridge regression to all but one block of time, and predicts that block. Candidates are added one by one,
 the best first. This only chooses, and measures the gain: the estimator that fills learns its own weights.
@@ -24,6 +24,8 @@ FEWEST_ROWS = 30  # that a series shares with a candidate
 MOST_ROWS = 20_000  # in a regression; more would add time and change no choice
 # Rows before (negative) and after the one predicted. The sea answers the weather late, so the past reaches further.
 WINDOWS = ((0, 0), (-1, -1), (1, 1), (-4, -2), (2, 4), (-16, -5), (5, 16), (-64, -17))
+LONGEST_LAG = 48  # rows by which a series is moved as a whole, as for a clock in another zone or a travelling wave
+LAG_WORTH = 0.05  # of the unexplained variance, which moving a series must take off
 ROWS_FOR_EACH_LAG = 20  # a short record cannot tell what a distant window adds
 RIDGE, LAG_RIDGE = 1e-4, 1e-2  # for each row. A lag has to show its worth against the simultaneous value.
 SHORTLIST, POINTS_IN_SHORTLIST = 24, 3  # the points of a grid are near copies, and must not crowd out other variables
@@ -60,17 +62,26 @@ class Candidates:
         return cls(anomalies, present, np.array(owner, int), variable)
 
 
-def choose(panel: Panel, candidates: Candidates) -> dict[int, dict[str, float]]:
-    """The series that help, by their numbers, each with its gain for every series of the panel that it helps."""
-    gains: dict[int, dict[str, float]] = defaultdict(dict)
+class Help(NamedTuple):
+    """What one outside series does for one of the record's."""
+
+    gain: float  # the share of the RMSE that it takes off
+    lag: float  # by which the record's series follows it, in the panel's unit of time
+
+
+def choose(panel: Panel, candidates: Candidates) -> dict[int, dict[str, Help]]:
+    """The series that help, by their numbers, each with what it does for every series of the panel that it helps."""
+    chosen: dict[int, dict[str, Help]] = defaultdict(dict)
     for series, values in zip(panel.series, panel.values.T, strict=True):
-        if not series.predictor_only:
-            known = np.isin(candidates.owner, list(gains))
-            for channel, gain in _helpers(panel, _anomalies(panel, series, values), candidates, known).items():
-                own = gains[int(candidates.owner[channel])]
-                own[series.label] = 1 - (1 - own.get(series.label, 0)) * (1 - gain)
-    best = sorted(gains, key=lambda index: -max(gains[index].values()))[:MOST_FOR_ALL]
-    return {index: gains[index] for index in gains if index in best}
+        if series.predictor_only:
+            continue
+        known = np.isin(candidates.owner, list(chosen))
+        for channel, new in _helpers(panel, _anomalies(panel, series, values), candidates, known).items():
+            own = chosen[int(candidates.owner[channel])]
+            earlier = own.get(series.label, Help(0.0, new.lag))  # from a direction's other channel
+            own[series.label] = Help(1 - (1 - earlier.gain) * (1 - new.gain), earlier.lag)
+    best = sorted(chosen, key=lambda index: max(chosen[index].values()), reverse=True)[:MOST_FOR_ALL]
+    return {index: chosen[index] for index in chosen if index in best}
 
 
 def _anomalies(panel: Panel, series: Series, values: Floats) -> Floats:
@@ -86,8 +97,8 @@ def _anomalies(panel: Panel, series: Series, values: Floats) -> Floats:
     return anomalies / spread if spread > 0 else np.empty((len(values), 0))
 
 
-def _helpers(panel: Panel, target: Floats, candidates: Candidates, known: Mask) -> dict[int, float]:
-    """The channels that help one series, with their gains.
+def _helpers(panel: Panel, target: Floats, candidates: Candidates, known: Mask) -> dict[int, Help]:
+    """The channels that help one series.
 
     Stations in one storm fail together, and a product may end before the record does. So where the best series lacks
     the record's gaps too, the choice is made again among those that have them.
@@ -98,18 +109,18 @@ def _helpers(panel: Panel, target: Floats, candidates: Candidates, known: Mask) 
     eligible = (candidates.present & observed).sum(axis=1) >= FEWEST_ROWS
     likeness = _likeness(target, candidates)
     uncovered = ~observed
-    gains: dict[int, float] = {}
+    helpers: dict[int, Help] = {}
     for _ in range(MOST_ROUNDS):
         shortlist = _shortlist(likeness, eligible, known, candidates.variable)
         chosen = _add_one_by_one(panel, target, candidates, shortlist, known) if len(shortlist) else {}
         if not chosen:
             break
-        gains = gains | {channel: gain for channel, gain in chosen.items() if channel not in gains}
+        helpers |= {channel: each for channel, each in chosen.items() if channel not in helpers}
         uncovered = uncovered & ~candidates.present[next(iter(chosen))]
         if uncovered.sum() <= UNCOVERED * (~observed).sum():
             break
         eligible &= candidates.present[:, uncovered].mean(axis=1) > 1 / MOST_ROUNDS
-    return gains
+    return helpers
 
 
 def _likeness(target: Floats, candidates: Candidates) -> Floats:
@@ -133,6 +144,27 @@ def _shortlist(likeness: Floats, eligible: Mask, known: Mask, variable: Sequence
     most_points = max(POINTS_IN_SHORTLIST, SHORTLIST // max(len(points), 1) // 2)
     ranked = sorted((channel for channel in rank if rank[channel] < most_points), key=lambda each: rank[each] > 0)
     return np.array(ranked[:SHORTLIST], int)
+
+
+def _best_lags(target: Floats, channels: np.ndarray) -> Integers:
+    """For each channel, the rows by which the target follows it: a clear peak of their cross-correlation, or 0."""
+    from scipy.fft import irfft, next_fast_len, rfft  # slow to import, and most fills have no references
+
+    rows = len(target)
+    reach = min(LONGEST_LAG, int(np.isfinite(target[:, 0]).sum()) // ROWS_FOR_EACH_LAG)
+    lags, length = np.arange(-reach, reach + 1), next_fast_len(rows + reach, real=True)
+
+    def products(one: np.ndarray, others: np.ndarray) -> Floats:
+        """Σ one(t) · other(t − lag), as `(other, lag)`."""
+        return irfft(rfft(one.astype(np.float32), length) * rfft(others, length).conj(), length)[:, lags]
+
+    # Each lag has its own rows in common, over which both are scaled.
+    observed, known = np.isfinite(target[:, 0]), np.nan_to_num(target)
+    target_power = products((known**2).sum(axis=1), (channels != 0).astype(np.float32))
+    channel_power = products(observed, channels**2)
+    explained = sum(products(part, channels) ** 2 for part in known.T) / (target_power * channel_power).clip(1)
+    is_clear = 1 - explained.max(axis=1) < (1 - LAG_WORTH) * (1 - explained[:, reach])
+    return np.where(is_clear, lags[explained.argmax(axis=1)], 0)
 
 
 def _windows(observations: int) -> list[tuple[int, int]]:
@@ -199,13 +231,17 @@ class _Regression(NamedTuple):
 
 def _add_one_by_one(
     panel: Panel, target: Floats, candidates: Candidates, shortlist: Integers, known: Mask
-) -> dict[int, float]:
+) -> dict[int, Help]:
     """Forward selection. A channel's gain is measured where it has values."""
     rows = np.flatnonzero(np.isfinite(target).all(axis=1))
     windows = _windows(len(rows))
     rows = rows[:: -(-len(rows) // MOST_ROWS)]
     seasons = _seasons(panel, rows)
-    lagged = [_window_means(candidates.anomalies[channel], windows)[:, rows] for channel in shortlist]
+    lags = dict(zip(shortlist.tolist(), _best_lags(target, candidates.anomalies[shortlist]).tolist(), strict=True))
+    lagged = [
+        _window_means(candidates.anomalies[channel], [(first - lag, last - lag) for first, last in windows])[:, rows]
+        for channel, lag in lags.items()
+    ]
     ridge = [RIDGE] * len(seasons) + ([RIDGE] + [LAG_RIDGE] * (len(windows) - 1)) * len(shortlist)
     regression = _Regression.of(np.vstack([seasons, *lagged]), target[rows], np.array(ridge))
 
@@ -213,8 +249,8 @@ def _add_one_by_one(
     own_predictors = np.arange(len(seasons), len(ridge)).reshape(len(shortlist), -1)
     waiting = dict(zip(shortlist.tolist(), own_predictors, strict=True))
     errors = regression.errors(predictors)
-    gains: dict[int, float] = {}
-    while waiting and len(gains) < MOST_FOR_ONE:
+    helpers: dict[int, Help] = {}
+    while waiting and len(helpers) < MOST_FOR_ONE:
         losses = {channel: regression.squared_error(np.r_[predictors, own]) for channel, own in waiting.items()}
         loss = (errors**2).sum()
         promising = [channel for channel in waiting if losses[channel] < loss]
@@ -224,11 +260,12 @@ def _add_one_by_one(
             before, after = errors[present], new_errors[present]
             gain = 1 - np.sqrt((after**2).sum() / (before**2).sum()) if len(before) else 0
             if gain >= LEAST_GAIN and _changes_agree(before, before - after):
-                predictors, errors, gains[channel] = wider, new_errors, float(gain)
+                predictors, errors = wider, new_errors
+                helpers[channel] = Help(float(gain), lags[channel] * panel.step)
                 break
         else:
             break
-    return gains
+    return helpers
 
 
 def _changes_agree(errors: Floats, correction: Floats) -> bool:

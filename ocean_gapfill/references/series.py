@@ -60,10 +60,10 @@ class OutsideSeries:
             exogenous=self.origin.kind != "neighbour",
         )
 
-    def on_rows_of(self, panel: Panel) -> Floats:
-        """Its values on a panel's time grid."""
+    def on_rows_of(self, panel: Panel, lag: float = 0.0) -> Floats:
+        """Its values on a panel's time grid, as they were `lag` earlier."""
         grid = Grid(panel.step * self.clock.day, panel.start * self.clock.day)
-        times = self.times + _shift_onto(grid, self.times)
+        times = self.times + _shift_onto(grid, self.times) + round(lag * self.clock.day, 6)
         return resample(times, self.values.astype(float), grid, len(panel.values), self.series.circular)
 
 

@@ -34,7 +34,16 @@ def test_bias_scale_and_lag_are_learned_and_the_result_says_from_where(world, pa
     (use,) = og.references_used(filled).itertuples()
     assert (use.variable, use.point, use.helps) == ("height", "10.25N 20E", "level")
     assert use.distance_km == pytest.approx(np.hypot(0.15, 0.1 * np.cos(np.radians(10))) * 111.2, abs=0.1)
-    assert 0.6 < use.gain < 0.91
+    assert use.lag == pytest.approx(2 / 24)
+    assert 0.8 < use.gain < 0.92
+
+
+@pytest.mark.parametrize("hours", [-9, 0, 11])
+def test_a_clock_in_another_zone_costs_nothing(world, hours):
+    truth = world.wander(hours=4)
+    reference = world.station(truth + 0.1 * world.rng.normal(size=world.rows), gap=slice(0))
+    reference["time"] = reference.time + np.timedelta64(hours, "h")
+    assert rmse(og.fill_gaps(world.station(truth), references=reference), truth) < 0.13
 
 
 def test_a_hundred_unrelated_series_change_nothing(world):
