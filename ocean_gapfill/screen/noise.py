@@ -7,51 +7,57 @@ import numpy as np
 from ocean_gapfill.core.panel import Floats, Quantity
 from ocean_gapfill.screen.findings import Finding, Kind, amount
 from ocean_gapfill.screen.suspect import Suspect
-from ocean_gapfill.screen.windows import MEAN_TO_DEVIATION, Sums
+from ocean_gapfill.screen.windows import MEAN_TO_DEVIATION, Sums, sample
 from ocean_gapfill.screen.witnesses import TYPICAL, roughness_ratio
 
 SHORTEST = 10  # readings
-SHORTEST_FLANK = 24
+SHORTEST_WINDOW, SHORTEST_FLANK = 12, 24
 NOTICED = 2.0  # times the roughness of the flanks, for a window to be looked at
-DOUBTED = 1.6  # is multiplied up for a burst that is short, or not white, or in a series that is fitful by nature
+DOUBTED = 1.6  # the same, at least, for it to be doubted
 LONG = 64  # readings; the ratio of a shorter burst is more often chance
-WHITE = -0.5  # the correlation of successive jumps in white noise; in a storm it stays near 0
+WHITE, COLOURED = -0.5, -0.12  # the correlation of successive jumps in white noise; in a storm or a bloom it is near 0
 TIDAL = 0.7  # the correlation of a series' successive changes, above which noise hardly shows in it
 UPPER_QUARTILE = 1.15  # of the size of a standard normal variable
-EDGE = 48  # readings on each side of a burst's edge
+EDGE, SUDDEN = 48, 2.5  # readings on each side of a burst's edge, and the ratio of their roughness
 
 
 def find_noise(suspect: Suspect) -> Iterator[Finding]:
+    """The clearest come first."""
     residuals, panel = suspect.residuals, suspect.panel
     is_sunlight = suspect.series.quantity is Quantity.SUNLIGHT and panel.dated
     shortest = max(SHORTEST, 1 / panel.step) if is_sunlight else SHORTEST  # broken cloud stops at night
-    # Beside a long calm, ordinary weather is no burst. So a burst must be rough for the livelier part of the record too.
-    calm = min(np.quantile(residuals.roughness[:: 1 + len(residuals.rows) // 2000], 0.75) / UPPER_QUARTILE, 1)
+    # Beside a long calm, ordinary weather is no burst. A burst is rough for the livelier part of the record too.
+    lively = min(np.quantile(sample(residuals.roughness), 0.75) / UPPER_QUARTILE, 1) * TYPICAL
+
     for window in _rough_windows(residuals.roughness, residuals.forward, suspect.spreads.tails):
         first, stop = _unbroken(suspect, *_edges(residuals.roughness, *window))
-        if stop - first < shortest:
+        if stop - first < shortest or np.log(residuals.roughness[first:stop]).mean() < np.log(NOTICED * lively):
             continue
         # A series is also rough against the others when one of them is noisy, so it must be rough by itself too.
         ratio = min(roughness_ratio(each, first, stop) for each in (residuals.roughness, residuals.roughness_alone))
-        if ratio < NOTICED or np.exp(np.log(residuals.roughness[first:stop]).mean()) < NOTICED * TYPICAL * calm:
+        if ratio < _needed_ratio(suspect, first, stop) or not _is_sudden(residuals.roughness, first, stop):
             continue
-        needed = DOUBTED * suspect.spreads.tails**2 * np.sqrt(max(LONG / (stop - first), 1))
-        correlation = _correlation(residuals.forward[first:stop])
-        if suspect.regression.smoothness < TIDAL:
-            correlation = (correlation + _correlation(np.diff(residuals.values[first:stop]))) / 2
-        needed *= np.exp(2 * max(correlation - WHITE, 0))
-        if ratio < needed or not _is_sudden(residuals.roughness, first, stop):
-            continue
-        if suspect.detached[first:stop].mean() > 0.5 or suspect.witnesses.roughened(
-            suspect.column, *residuals.span(first, stop)
-        ):
+        is_out_of_range = suspect.detached[first:stop].mean() > 0.5  # which says more
+        if is_out_of_range or suspect.witnesses.roughened(suspect.column, *residuals.span(first, stop)):
             continue
         size = float(np.diff(residuals.values[first:stop]).std() / np.sqrt(2))
         reason = (
             f"For {stop - first} readings it scatters by {amount(size, suspect.series.units)}, "
-            f"{ratio:.0f} times as much as before and after{suspect.unshared}."
+            f"{ratio:.0f} times its usual change{suspect.unshared}."
         )
         yield suspect.finding(first, stop, Kind.NOISE, size, reason)
+
+
+def _needed_ratio(suspect: Suspect, first: int, stop: int) -> float:
+    """How much rougher than its flanks a stretch must be: more if it is short, or not white, or the series fitful."""
+    correlation = _correlation(suspect.residuals.forward[first:stop])
+    if suspect.regression.smoothness < TIDAL:
+        correlation = (correlation + _correlation(np.diff(suspect.residuals.values[first:stop]))) / 2
+    if correlation > COLOURED:
+        return np.inf
+    for_colour = np.exp(2 * max(correlation - WHITE, 0))
+    for_brevity = np.sqrt(max(LONG / (stop - first), 1))
+    return float(max(NOTICED, DOUBTED * for_colour * for_brevity * suspect.spreads.tails**2))
 
 
 def _unbroken(suspect: Suspect, first: int, stop: int) -> tuple[int, int]:
@@ -74,13 +80,13 @@ def _is_sudden(roughness: Floats, first: int, stop: int) -> bool:
     first, stop, reach = min(first, EDGE), min(first, EDGE) + stop - first, min(EDGE, stop - first)
     inside = sums.mean([first, stop - reach], [first + reach, stop])
     outside = sums.mean([0, stop], [first, stop + EDGE])
-    return not (inside - outside < np.log(NOTICED + 0.5)).all()
+    return not (inside - outside < np.log(SUDDEN)).all()
 
 
 def _rough_windows(roughness: Floats, jumps: Floats, tails: float) -> Iterator[tuple[int, int]]:
     """Windows of any length that zigzag and are rougher than both flanks: the clearest first, none overlapping."""
     sums, count = Sums.of(np.log(roughness)), len(roughness)
-    lengths = 12 * 2 ** np.arange(max(int(np.log2(count / 12)) + 1, 0))
+    lengths = SHORTEST_WINDOW * 2 ** np.arange(max(int(np.log2(count / SHORTEST_WINDOW)) + 1, 0))
     starts = [np.arange(0, count - length + length // 4, length // 4) for length in lengths]
     if not starts:
         return

@@ -11,38 +11,57 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ocean_gapfill.core.panel import Floats, Integers, Quantity
+from ocean_gapfill.core.panel import Floats, Integers, Mask
+from ocean_gapfill.core.wording import count_of
 from ocean_gapfill.screen.findings import Finding, Kind, amount
+from ocean_gapfill.screen.levels import BOX, RAMP, SHIFT, SHORT, level_evidence
 from ocean_gapfill.screen.residuals import LONGEST_SPIKE
 from ocean_gapfill.screen.suspect import Suspect
-from ocean_gapfill.screen.windows import Sums, fast_sampling
+from ocean_gapfill.screen.windows import Sums
+from ocean_gapfill.screen.witnesses import SHARE_OF_JUMP
 
-NOTICED = 2.5  # standard deviations, for a jump to be looked at
-MOST_PARTNERS = 32  # later jumps, among which a step's end is sought
-LONGEST_DAYS, LONGEST_READINGS = 60, 200  # a fault may last the longer of these
-SHORTEST_DRIFT_DAYS, SHORTEST_DRIFT_READINGS = 3, 24
-LONGEST_WEATHER_DAYS = 14
+NOTICED, OPEN_NOTICED = 2.5, 6.0  # standard deviations, for a jump to be looked at; and if it is a step's only one
 DEGREES = 6  # of freedom, of the Student's t that natural jumps follow
-LEVEL_WEIGHT = 6.0  # about half the number of blocks, as in the likelihood of a fit whose spread is unknown
 STEP_DOUBTED, DRIFT_DOUBTED = 21.0, 19.0  # log odds
 OPEN_STEP_DOUBTED, OPEN_DRIFT_DOUBTED = 27.0, 22.0  # for those that the record, or a deployment, cuts short
-OPEN_NOTICED = 6.0  # standard deviations, of an open step's only jump
-CLOSE_NEIGHBOUR = 0.8  # the share of the variance that the other series explain
-FLANK_WEIGHT = 0.5
-SCATTER_TO_SPREAD = 2.5  # levels are correlated, so that long blocks differ more than short ones side by side
-MOST_ROWS_PER_READING = 2  # a stretch that is mostly gap is not one stretch
-WAVE_PERIOD_ODDS = 4.0
-SHORT, SHORT_ODDS = 14, 5.0  # readings, and the log odds lost for each factor of e below that
-LEAST_RISE = 0.4  # of a fault's size
+SHIFT_DOUBTED = 32.0  # for a jump that lasts, as a front's may
 RELAPSES, RELAPSE_ODDS = 2, 3.0  # a sensor that drifted one way so often is likelier to do so again, by these log odds
-UNEQUAL = 0.3  # the sea moves on under a fault, so that its two jumps may differ by this share
+MOST_PARTNERS = 32  # later jumps, among which a step's end is sought
+MOST_OF_A_STEP = 0.6
+UNEQUAL = 0.1  # a fault's gain changes with the level, so that its two jumps differ by about this share
+LONGEST_DAYS, LONGEST_READINGS = 60, 200  # a fault may last the longer of these
+SHORTEST_DRIFT_DAYS, SHORTEST_DRIFT_READINGS = 3, 24
+LONGEST_WEATHER_DAYS, LONGEST_WEATHER_READINGS = 21, 100  # an event that ends at once lasts the longer of these
+TWO_JUMPS_ODDS = 10.0  # a step that passes goes before a drift with the same end, which leaves its onset unexplained
+LEAST_UNBENT_RISE = 0.3  # of a drift's size
+CLOSE_NEIGHBOUR = 0.8  # the share of the variance that the other series explain
 
-# The level is compared in blocks, whose edges are in lengths of the stretch from its start.
-_BLOCKS = np.array([-1, -0.5, 0, 0.25, 0.5, 0.75, 1, 1.125, 1.5, 2])
-_BOX = np.array([0, 0, 1, 1, 1, 1, 0, 0, 0])
-_RAMP = np.array([0, 0, 0.06, 0.25, 0.5, 0.82, 0, 0, 0])  # between a straight line and a parabola
-_JUST_BEFORE, _LAST_INSIDE = 1, 5
-_SHORT_BLOCKS, _ACROSS_ENDS = np.arange(-4, 13) / 8, [3, 11]
+
+class Jumps(NamedTuple):
+    """The jumps that are worth a look."""
+
+    position: Integers
+    size: Floats
+    usual: Floats
+    surprise: Floats
+    lasts: Mask  # it is a great one, and no spike's
+
+    @classmethod
+    def of(cls, suspect: Suspect) -> "Jumps":
+        forward, backward, usual = suspect.residuals.forward, suspect.residuals.backward, suspect.residuals.usual
+        # An echo of a jump shows in one direction of time only, so the lesser of the two counts.
+        scores = np.minimum(abs(forward), abs(backward)) * (forward * backward > 0) / (usual * suspect.spreads.tails)
+        scores[suspect.taken | np.roll(suspect.taken, 1)] = 0
+        position = np.flatnonzero(scores > NOTICED)
+        own = (forward[position] + backward[position]) / 2
+
+        # Where readings are means over their time step, two of them share a jump.
+        size, shared = own.copy(), (np.diff(position) == 1) & (own[1:] * own[:-1] > 0)
+        size[1:] += shared * own[:-1]
+        size[:-1] += shared * own[1:]
+        held = suspect.level.mean(position, position + SHORT) - suspect.level.mean(position - SHORT, position)
+        lasts = (scores[position] > OPEN_NOTICED) & (held / size > MOST_OF_A_STEP)
+        return cls(position, size, usual[position], _surprise(scores[position]), lasts)
 
 
 class Candidates(NamedTuple):
@@ -54,55 +73,35 @@ class Candidates(NamedTuple):
 
 def find_offsets(suspect: Suspect) -> Iterator[Finding]:
     """The clearest come first."""
-    residuals, sums = suspect.residuals, Sums.of(suspect.residuals.level)
-    # An echo of a jump shows in one direction of time only, so the lesser of the two counts.
-    lesser = np.minimum(abs(residuals.forward), abs(residuals.backward)) * (residuals.forward * residuals.backward > 0)
-    scores = lesser / residuals.usual / suspect.spreads.tails
-    scores[suspect.taken | np.roll(suspect.taken, 1)] = 0
-    jumps = Jumps.of(suspect, scores)
-
+    jumps = Jumps.of(suspect)
     searches = {
-        _step: _steps(suspect, sums, jumps),
-        _drift: _drifts(suspect, sums, jumps),
-        _open_step: _open_steps(suspect, sums, jumps),
-        _open_drift: _open_drifts(suspect, sums),
+        _step: _steps(suspect, jumps),
+        _drift: _drifts(suspect, jumps),
+        _open_step: _open_steps(suspect, jumps),
+        _open_drift: _open_drifts(suspect),
     }
     found = [
-        (describe, *(field[index] for field in candidates))
-        for describe, candidates in searches.items()
+        (judge, *(field[index] for field in candidates))
+        for judge, candidates in searches.items()
         for index in np.flatnonzero(candidates.margin > -RELAPSE_ODDS)
     ]
-    settled, drifts = np.zeros(len(scores), bool), Counter[bool]()
-    for describe, first, stop, size, margin in sorted(found, key=lambda candidate: -candidate[-1]):
-        is_likely = margin > 0 or (describe in (_step, _drift) and drifts[size > 0] >= RELAPSES)
-        # A jump is the edge of one fault only, so the reading on either side must be free too.
-        if (
-            is_likely
-            and not settled[max(first - 1, 0) : stop + 1].any()
-            and (finding := describe(suspect, first, stop, size))
-        ):
+    settled, drifts = np.zeros_like(suspect.taken), Counter[bool]()
+    for judge, first, stop, size, margin in sorted(found, key=_precedence, reverse=True):
+        is_likely = margin > 0 or (judge in (_step, _drift) and drifts[size > 0] >= RELAPSES)
+        is_free = not settled[max(first - 1, 0) : stop + 1].any()  # and so are its jumps, which serve one fault only
+        if is_likely and is_free and (finding := judge(suspect, first, stop, size)):
             settled[first:stop] = True
             drifts[size > 0] += finding.kind is Kind.DRIFT
             yield finding
+    yield from _shifts(suspect, jumps, settled)
 
 
-class Jumps(NamedTuple):
-    position: Integers
-    size: Floats
-    usual: Floats
-    surprise: Floats
-
-    @classmethod
-    def of(cls, suspect: Suspect, scores: Floats) -> "Jumps":
-        residuals, at = suspect.residuals, np.flatnonzero(scores > NOTICED)
-        size = (residuals.forward[at] + residuals.backward[at]) / 2
-        # Where readings are means over their time step, two of them share a jump.
-        shared = (np.diff(at) == 1) & (size[1:] * size[:-1] > 0)
-        size = size + np.r_[0, size[:-1] * shared][: len(at)] + np.r_[size[1:] * shared, 0][: len(at)]
-        return cls(at, size, residuals.usual[at], _surprise(scores[at]))
+def _precedence(candidate: tuple) -> float:
+    judge, *_, margin = candidate
+    return margin + TWO_JUMPS_ODDS * (judge is _step and margin > 0)
 
 
-def _steps(suspect: Suspect, sums: Sums, jumps: Jumps) -> Candidates:
+def _steps(suspect: Suspect, jumps: Jumps) -> Candidates:
     """Pairs of opposite jumps of about one size."""
     onset = np.repeat(np.arange(len(jumps.position)), MOST_PARTNERS)
     end = onset + np.tile(np.arange(1, MOST_PARTNERS + 1), len(jumps.position))
@@ -112,28 +111,47 @@ def _steps(suspect: Suspect, sums: Sums, jumps: Jumps) -> Candidates:
     onset, end, length = onset[paired], end[paired], length[paired]
 
     size = (jumps.size[onset] - jumps.size[end]) / 2
-    allowed = np.sqrt(jumps.usual[onset] ** 2 + jumps.usual[end] ** 2 + (UNEQUAL * size / 3) ** 2)
+    allowed = np.sqrt(jumps.usual[onset] ** 2 + jumps.usual[end] ** 2 + (UNEQUAL * size) ** 2)
     mismatch = _surprise((jumps.size[onset] + jumps.size[end]) / allowed)
     evidence = jumps.surprise[onset] + jumps.surprise[end] - mismatch - np.log(length)
     is_equal = abs(jumps.size[onset] + jumps.size[end]) < np.maximum(abs(size), 3 * allowed)
     hopeful = is_equal & (evidence > 0)
     first, stop, size = jumps.position[onset[hopeful]], jumps.position[end[hopeful]], size[hopeful]
-    evidence = evidence[hopeful] + _level_evidence(suspect, sums, first, stop, size, _BOX)
-    return Candidates(first, stop, size, evidence - STEP_DOUBTED)
+    evidence = evidence[hopeful] + level_evidence(suspect, first, stop, size, BOX)
+    margin = evidence - STEP_DOUBTED
+    for index in np.flatnonzero(margin > -RELAPSE_ODDS):
+        if _is_mispaired(suspect, jumps, first[index], stop[index], size[index]):
+            margin[index] = -np.inf
+    return Candidates(first, stop, size, margin)
 
 
-def _drifts(suspect: Suspect, sums: Sums, jumps: Jumps) -> Candidates:
+def _is_mispaired(suspect: Suspect, jumps: Jumps, first: int, stop: int, size: float) -> bool:
+    """Whether its jumps belong to two steps: it spans both, or it is the sound stretch between them."""
+    reach = _longest(suspect)
+
+    def shares(after: int, before: int) -> Floats:
+        return jumps.size[jumps.lasts & (after < jumps.position) & (jumps.position < before)] / size
+
+    returns_earlier = (shares(first + 1, stop - 1).cumsum() < -MOST_OF_A_STEP).any()
+    step_before = shares(first - reach, first - 1).sum() < -MOST_OF_A_STEP
+    step_after = shares(stop + 1, stop + reach).sum() > MOST_OF_A_STEP
+    # Of two levels, the sound one is that which holds for long. At an end of the record, that cannot be seen.
+    cut_before, cut_after = first < reach, stop + reach > len(suspect.taken)
+    return bool(returns_earlier or (step_before and (step_after or cut_after)) or (step_after and cut_before))
+
+
+def _drifts(suspect: Suspect, jumps: Jumps) -> Candidates:
     """Each jump as the end of a ramp, of any length."""
     lengths = _drift_lengths(suspect)
     reset, length = np.repeat(np.arange(len(jumps.position)), len(lengths)), np.tile(lengths, len(jumps.position))
     inside = length <= jumps.position[reset]
     reset, length = reset[inside], length[inside]
     stop, size = jumps.position[reset], -jumps.size[reset]
-    evidence = jumps.surprise[reset] + _level_evidence(suspect, sums, stop - length, stop, size, _RAMP)
+    evidence = jumps.surprise[reset] + level_evidence(suspect, stop - length, stop, size, RAMP)
     return Candidates(stop - length, stop, size, evidence - DRIFT_DOUBTED)
 
 
-def _open_steps(suspect: Suspect, sums: Sums, jumps: Jumps) -> Candidates:
+def _open_steps(suspect: Suspect, jumps: Jumps) -> Candidates:
     """Each jump as the end of a step that began with the deployment, and as the onset of one that ends with it."""
     breaks = suspect.breaks
     following = np.searchsorted(breaks, jumps.position, side="right")
@@ -141,66 +159,43 @@ def _open_steps(suspect: Suspect, sums: Sums, jumps: Jumps) -> Candidates:
     size, evidence = np.r_[-jumps.size, jumps.size], np.tile(jumps.surprise, 2)
     hopeful = (stop > first) & (stop - first <= _longest(suspect)) & (evidence > _surprise(OPEN_NOTICED))
     first, stop, size = first[hopeful], stop[hopeful], size[hopeful]
-    evidence = evidence[hopeful] + _level_evidence(suspect, sums, first, stop, size, _BOX)
+    evidence = evidence[hopeful] + level_evidence(suspect, first, stop, size, BOX)
     return Candidates(first, stop, size, evidence - OPEN_STEP_DOUBTED)
 
 
-def _open_drifts(suspect: Suspect, sums: Sums) -> Candidates:
+def _open_drifts(suspect: Suspect) -> Candidates:
     """Ramps that last until the sensor falls silent. With no jump to show them, they need a close neighbour."""
     lengths = _drift_lengths(suspect)
-    ends = suspect.breaks[1:] if suspect.spreads.explained > CLOSE_NEIGHBOUR else suspect.breaks[:0]
-    stop, length = np.repeat(ends, len(lengths)), np.tile(lengths, len(ends))
-    stop, length = stop[1.5 * length <= stop], length[1.5 * length <= stop]
+    stop, length = np.repeat(suspect.breaks, len(lengths)), np.tile(lengths, len(suspect.breaks))
+    is_testable = (length + length // 2 <= stop) & (suspect.spreads.explained > CLOSE_NEIGHBOUR)
+    stop, length = stop[is_testable], length[is_testable]
     first = stop - length
 
     def growth(sums: Sums) -> Floats:
-        return (sums.mean(stop - length // 4, stop) - sums.mean(first - length // 2, first)) / _RAMP.max()
+        return (sums.mean(stop - length // 4, stop) - sums.mean(first - length // 2, first)) / RAMP.max()
 
     # Twins that part are equally far from each other. The one that moved more is doubted.
-    size, own_growth = growth(sums), growth(Sums.of(suspect.residuals.anomaly)) if len(stop) else 0
+    size, own_growth = growth(suspect.level), growth(Sums.of(suspect.residuals.anomaly))
     moved = abs(own_growth) > abs(own_growth - size)
-    evidence = _level_evidence(suspect, sums, first, stop, size, _RAMP)
+    evidence = level_evidence(suspect, first, stop, size, RAMP)
     return Candidates(first, stop, size, np.where(moved, evidence, 0) - OPEN_DRIFT_DOUBTED)
 
 
-def _level_evidence(
-    suspect: Suspect, sums: Sums, first: Integers, stop: Integers, size: Floats, shape: Floats
-) -> Floats:
-    """The log odds that the level follows the fault's shape, against its following the flanks."""
-    length = stop - first
-    edges = np.ceil(first + _BLOCKS[:, None] * length).astype(np.intp)
-    levels, is_flank = sums.mean(edges[:-1], edges[1:]), shape == 0
-    known = ~np.isnan(levels)
-    baseline = np.nansum(levels[is_flank], axis=0) / np.maximum(known[is_flank].sum(axis=0), 1)
-    departure = np.where(known, levels - baseline, 0)
-
-    # Floods elsewhere in the record must not hide a clean step in a calm season.
-    spread = np.interp(length / 2, suspect.spreads.lengths, suspect.spreads.offsets)
-    spread = np.minimum(spread, SCATTER_TO_SPREAD * _scatter(sums, first, length)).clip(suspect.range.resolution / 2)
-    misfit_of_none = (departure[~is_flank] ** 2).sum(axis=0)
-    misfit_of_fault = np.where(is_flank, FLANK_WEIGHT, 1) @ (departure - shape[:, None] * size * known) ** 2
-    evidence = LEVEL_WEIGHT * np.log((2 * spread**2 + misfit_of_none) / (2 * spread**2 + misfit_of_fault))
-
-    # If the level never rose to the jump, that jump is the start of something, and not the end.
-    never_rose = (levels[_LAST_INSIDE] - levels[_JUST_BEFORE]) * size < LEAST_RISE * size**2
-    rows = suspect.residuals.rows
-    is_broken = rows[stop - 1] - rows[first] > MOST_ROWS_PER_READING * length * suspect.spacing
-    repeated = SHORT_ODDS * np.log(SHORT / length).clip(0)  # the level of a short stretch only repeats its jumps
-    return np.where(never_rose | is_broken, -np.inf, evidence - repeated - _handicap(suspect))
-
-
-def _scatter(sums: Sums, first: Integers, length: Integers) -> Floats:
-    """The mean change of the level from one short block to the next, in and around each stretch."""
-    edges = np.ceil(first + _SHORT_BLOCKS[:, None] * length).astype(np.intp)
-    changes = abs(np.diff(sums.mean(edges[:-1], edges[1:]), axis=0))
-    changes[_ACROSS_ENDS] = np.nan
-    return np.nansum(changes, axis=0) / np.maximum(np.isfinite(changes).sum(axis=0), 1)
-
-
-def _handicap(suspect: Suspect) -> float:
-    """The log odds that a series needs besides, if nature makes more jumps in it than in most."""
-    is_wave_period = suspect.series.quantity is Quantity.WAVE_PERIOD  # it flips between swell and wind sea
-    return fast_sampling(suspect.panel) + WAVE_PERIOD_ODDS * is_wave_period
+def _shifts(suspect: Suspect, jumps: Jumps, settled: Mask) -> Iterator[Finding]:
+    """Jumps that never come back. Either side may be the wrong one, so only the jump itself is listed."""
+    length = max(_longest(suspect) // 8, SHORTEST_DRIFT_READINGS)
+    hopeful = (jumps.surprise > _surprise(OPEN_NOTICED)) & (jumps.position + 2 * length < len(settled))
+    first, size = jumps.position[hopeful], jumps.size[hopeful]
+    evidence = jumps.surprise[hopeful] + level_evidence(suspect, first, first + length, size, SHIFT)
+    for index in np.flatnonzero(evidence > SHIFT_DOUBTED):
+        at = first[index]
+        if not settled[max(at - 2, 0) : at + 2].any() and suspect.is_alone(at, None):
+            settled[at] = True
+            reason = (
+                f"It jumps {amount(abs(size[index]), suspect.series.units)} {'up' if size[index] > 0 else 'down'} for "
+                f"good{suspect.unshared}. If the sensor was exchanged, add this time to the setting redeployments."
+            )
+            yield suspect.finding(at, at + 1, Kind.STEP, size[index], reason)
 
 
 def _surprise(score: Floats) -> Floats:
@@ -220,21 +215,35 @@ def _drift_lengths(suspect: Suspect) -> Integers:
     return (shortest * 2 ** np.arange(0, np.log2(max(longest / shortest, 1)), 0.5)).astype(np.intp)
 
 
+def _is_own(suspect: Suspect, first: int | None, stop: int, length: int, share: float = SHARE_OF_JUMP) -> bool:
+    """All the sensors of a sonde jump when it is exchanged. So only a stretch as short as the weather is an event."""
+    column, witnesses, rows = suspect.column, suspect.witnesses, suspect.rows_of_jumps(first, stop)
+    is_weather = (
+        not suspect.panel.dated
+        or length * suspect.panel.step < LONGEST_WEATHER_DAYS
+        or length < LONGEST_WEATHER_READINGS
+    )
+    return not (witnesses.blame_another(column, *rows) or (is_weather and witnesses.saw_event(column, *rows, share)))
+
+
 def _step(suspect: Suspect, first: int, stop: int, size: float) -> Finding | None:
-    if not suspect.is_alone(first, stop):
+    if not _is_own(suspect, first, stop, stop - first):
         return None
     reason = (
         f"It jumps {amount(abs(size), suspect.series.units)} {'up' if size > 0 else 'down'}, stays there for "
-        f"{stop - first} readings and jumps back{suspect.unshared}."
+        f"{stop - first} readings and jumps back{suspect.unshared if suspect.is_alone(first, stop) else ''}."
     )
     return suspect.finding(first, stop, Kind.STEP, size, reason)
 
 
 def _drift(suspect: Suspect, first: int, stop: int, size: float) -> Finding | None:
-    # All the sensors of a sonde jump when it is exchanged. So only a ramp as short as the weather can be an event.
-    column, witnesses, rows = suspect.column, suspect.witnesses, suspect.rows_of_jumps(None, stop)
-    is_weather = not suspect.panel.dated or (stop - first) * suspect.panel.step < LONGEST_WEATHER_DAYS
-    if witnesses.blame_another(column, *rows) or (is_weather and witnesses.saw_event(column, *rows, share=0.5)):
+    # The running mean that anomalies are taken from bends towards a jump that lasts, and so makes a ramp before it.
+    residuals, length = suspect.residuals, stop - first
+    before, last = slice(max(first - length // 2, 0), first + 1), slice(stop - length // 4, stop)
+    unbent = [np.mean(residuals.values[at] - residuals.anomaly[at] + residuals.level[at]) for at in (before, last)]
+    if (unbent[1] - unbent[0]) / size < LEAST_UNBENT_RISE:
+        return None
+    if not _is_own(suspect, None, stop, length, share=0.5):  # one jump is often shared by chance
         return None
     reason = (
         f"It creeps {amount(abs(size), suspect.series.units)} too {'high' if size > 0 else 'low'} over {stop - first} "
@@ -247,13 +256,11 @@ def _open_step(suspect: Suspect, first: int, stop: int, size: float) -> Finding 
     begins_with_jump = first not in suspect.breaks
     if not (suspect.is_alone(first, None) if begins_with_jump else suspect.is_alone(None, stop)):
         return None
-    offset = amount(abs(size), suspect.series.units)
+    offset, readings = amount(abs(size), suspect.series.units), count_of(stop - first, "reading")
     if begins_with_jump:
-        reason = (
-            f"It jumps {offset} {'up' if size > 0 else 'down'} and stays there for its last {stop - first} readings"
-        )
+        reason = f"It jumps {offset} {'up' if size > 0 else 'down'} and stays there for its last {readings}"
     else:
-        reason = f"It starts {offset} too {'high' if size > 0 else 'low'}, and jumps back after {stop - first} readings"
+        reason = f"It starts {offset} too {'high' if size > 0 else 'low'} and jumps back after {readings}"
     return suspect.finding(first, stop, Kind.STEP, size, f"{reason}{suspect.unshared}.")
 
 

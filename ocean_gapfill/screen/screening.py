@@ -7,7 +7,14 @@ import numpy as np
 
 from ocean_gapfill.core.panel import Mask, Panel, Quantity
 from ocean_gapfill.core.runs import runs
-from ocean_gapfill.screen.detached import also_on_deck, find_detached
+from ocean_gapfill.screen.detached import (
+    also_on_deck,
+    find_detached,
+    find_dropouts,
+    find_far_ends,
+    find_in_air,
+    stuck_on_deck,
+)
 from ocean_gapfill.screen.findings import Finding, Kind, amount
 from ocean_gapfill.screen.noise import find_noise
 from ocean_gapfill.screen.offsets import find_offsets
@@ -118,9 +125,12 @@ def _take_out_blatant(
     if len(readings) < (FEWEST_TO_TEST if norm else FEWEST_TO_LEARN):
         return None, findings if is_tested else []
     usual = norm.range if norm else Range.of(readings, panel.step * panel.dated)
-    for finding in list(find_stuck(panel, column, usual)) if is_tested else []:
+    stuck = sorted(find_stuck(panel, column, usual), key=lambda finding: finding.start) if is_tested else []
+    for index in {0, len(stuck) - 1} if stuck else ():
+        stuck[index] = stuck_on_deck(panel, stuck[index])
+    for finding in stuck:
         values[finding.start : finding.stop] = np.nan
-        findings.append(finding)
+    findings += stuck
     return usual, findings if is_tested else []
 
 
@@ -147,10 +157,14 @@ def _suspects(panel: Panel, ranges: Mapping[int, Range], known: Mapping[int, Nor
 
 
 def _test(suspect: Suspect) -> list[Finding]:
-    findings = [*_untaken(suspect, find_noise(suspect)), *_untaken(suspect, find_spikes(suspect))]
+    findings = []
+    for find in (find_far_ends, find_in_air, find_noise, find_spikes):
+        findings += _untaken(suspect, find(suspect))
     # The jumps in noise and spikes are accounted for. Those at a detached stretch may still end a longer drift.
     offsets = list(find_offsets(suspect))
-    return [*findings, *_untaken(suspect, find_detached(suspect)), *_untaken(suspect, offsets)]
+    for found in (find_detached(suspect), find_dropouts(suspect), offsets):
+        findings += _untaken(suspect, found)
+    return findings
 
 
 def _untaken(suspect: Suspect, findings: Iterable[Finding]) -> Iterator[Finding]:

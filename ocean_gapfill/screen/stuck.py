@@ -8,11 +8,13 @@ from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel, Quantity, Series
 from ocean_gapfill.screen.findings import Finding, Kind, amount
 from ocean_gapfill.screen.ranges import Range
-from ocean_gapfill.screen.windows import MEAN_TO_DEVIATION, fast_sampling
+from ocean_gapfill.screen.windows import MEAN_TO_DEVIATION, Sums, fast_sampling
 
 SHORTEST = 8  # readings
-JITTER_COUNTS = 1.5  # a stuck sensor may flicker between two neighbouring readings
-JITTER_SHARE = 0.1  # or, if it reads finely, by this share of its usual change
+FLICKER_COUNTS = 1.5  # a stuck sensor may flicker between two neighbouring readings
+FLICKER_SHARE = 0.1  # or, if it reads finely, by this share of its usual change
+JITTER_SHARE, SHORTEST_JITTERING = 0.8, 24  # a noisy one may span this share, but that takes more readings to show
+WANDERING = 0.75  # the variance of readings over that of their changes; it is 0.5 for white noise
 FLANK = 40  # readings on each side that show how still the sea is
 DOUBTED, SURE = 9.5, 25.0  # evidence, as the log of the odds against a natural calm
 FROZEN_SHARE = 0.9  # of a run's readings, that are one and the same number
@@ -25,42 +27,74 @@ LONGEST_CALM_DAYS = 3.0
 STILL_BY_NATURE = (Quantity.RAIN, Quantity.SUNLIGHT)
 
 
-def find_stuck(panel: Panel, column: int, usual: Range) -> Iterator[Finding]:
-    series, rows = panel.series[column], np.flatnonzero(~np.isnan(panel.values[:, column]))
-    values = panel.values[:, column][rows]
-    jitter = max(JITTER_COUNTS * usual.resolution, JITTER_SHARE * usual.usual_change)
-    starts, stops = still_runs(values, jitter, SHORTEST)
-    if not len(starts) or usual.usual_change == 0 or series.running_total:
+def find_stuck(panel: Panel, column: int, usual: Range) -> list[Finding]:
+    """First the runs that hardly move at all, then those that jitter more but go nowhere."""
+    if usual.usual_change == 0 or panel.series[column].running_total:
+        return []
+    rows = np.flatnonzero(~np.isnan(panel.values[:, column]))
+    flicker = max(FLICKER_COUNTS * usual.resolution, FLICKER_SHARE * usual.usual_change)
+    findings = list(_stuck_runs(panel, column, rows, usual, flicker, SHORTEST))
+    if (jitter := JITTER_SHARE * usual.usual_change) > flicker:
+        found = np.zeros(len(panel.values), bool)
+        for finding in findings:
+            found[finding.start : finding.stop] = True
+        for finding in _stuck_runs(panel, column, rows, usual, jitter, SHORTEST_JITTERING):
+            span = slice(finding.start, finding.stop)
+            if found[span].mean() < 0.5 and _goes_nowhere(panel.values[span, column]):
+                findings = [each for each in findings if each.stop <= span.start or each.start >= span.stop]
+                findings.append(finding)
+    return findings
+
+
+def _stuck_runs(
+    panel: Panel, column: int, rows: Integers, usual: Range, jitter: float, shortest: int
+) -> Iterator[Finding]:
+    series, values = panel.series[column], panel.values[:, column][rows]
+    starts, stops = still_runs(values, jitter, shortest)
+    if not len(starts):
         return
-    changes = abs(np.diff(values, prepend=values[0]))
+    starts, stops = _joined(values, starts, stops, jitter)
+    changes = abs(np.diff(values, prepend=values[0], append=values[-1]))
     if series.circular:
         changes = np.minimum(changes % 360, -changes % 360)
-    stillness, pace = _flanks(changes, starts, stops, jitter, usual)
+    stillness, pace = _flanks(changes[:-1], starts, stops, jitter, usual)
+    leap_in, leap_out = changes[starts] / pace, changes[stops] / pace
+    abrupt = np.maximum(leap_in, leap_out) > ABRUPT
 
     # Each still reading is evidence, but less and less: one still hour makes the next more likely.
     evidence = -np.log(stillness) * SHORTEST * (1 + np.log((stops - starts) / SHORTEST))
-    leap_in, leap_out = changes[starts] / pace, changes.take(stops, mode="clip") / pace * (stops < len(values))
     evidence += 2 * np.log1p(leap_out**2 / 4)  # a sensor that wakes finds the sea elsewhere
-    abrupt = np.maximum(leap_in, leap_out) > ABRUPT
     days = (stops - starts) * panel.step * panel.dated
     at_rest = _at_rest(values, values[(starts + stops) // 2], days, abrupt, jitter, series, usual)
+
     for run in np.flatnonzero((evidence > DOUBTED + fast_sampling(panel)) & ~at_rest):
-        start, stop = starts[run], stops[run]
+        start, stop, sure = starts[run], stops[run], abrupt[run] and evidence[run] > SURE
         reading = float(np.median(values[start:stop]))
         repeats = start + np.flatnonzero(values[start:stop] == reading)
-        is_frozen = len(repeats) > FROZEN_SHARE * (stop - start)
-        if is_frozen:
+        if len(repeats) > FROZEN_SHARE * (stop - start):  # nature's calms are never so exact, so each repeat counts
             start, stop = repeats[0], repeats[-1] + 1
-        start += leap_in[run] <= ABRUPT  # the reading at which it stuck was still true
+            sure |= -np.log(stillness[run]) * len(repeats) > SURE
+        start += leap_in[run] <= ABRUPT and start > 0  # the reading at which it stuck was still true
         reason = (
             f"It stays at {amount(reading, series.units)} for {stop - start} readings, where it usually changes by "
             f"{amount(pace[run], series.units)} from one to the next"
             + (", and comes back with a jump." if leap_out[run] > ABRUPT else ".")
         )
-        sure = bool(
-            (is_frozen and -np.log(stillness[run]) * len(repeats) > SURE) or (abrupt[run] and evidence[run] > SURE)
-        )
-        yield Finding(column, rows[start], rows[stop - 1] + 1, Kind.STUCK, float(pace[run]), reason, sure)
+        yield Finding(column, int(rows[start]), int(rows[stop - 1]) + 1, Kind.STUCK, pace[run], reason, bool(sure))
+
+
+def _joined(values: Floats, starts: Integers, stops: Integers, jitter: float) -> tuple[Integers, Integers]:
+    """Runs at one level, with at most one stray reading between them, are one run."""
+    levels = Sums.of(values).mean(starts, stops)
+    continues = (starts[1:] - stops[:-1] <= 1) & (abs(np.diff(levels)) < jitter / 4)
+    return starts[np.r_[True, ~continues]], stops[np.r_[~continues, True]]
+
+
+def _goes_nowhere(values: Floats) -> bool:
+    """Whether readings scatter about one level. Even in a calm, the sea wanders farther than it moves in a step."""
+    values = values[~np.isnan(values)]
+    values = values[len(values) // 6 : -len(values) // 6]  # at either end, the sea may be near that level by chance
+    return bool(values.var() < np.mean(np.diff(values) ** 2) * WANDERING)
 
 
 def _flanks(changes: Floats, starts: Integers, stops: Integers, jitter: float, usual: Range) -> tuple[Floats, Floats]:

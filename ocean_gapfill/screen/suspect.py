@@ -11,7 +11,7 @@ from ocean_gapfill.screen.findings import Finding, Kind
 from ocean_gapfill.screen.ranges import Range
 from ocean_gapfill.screen.regression import Regression
 from ocean_gapfill.screen.residuals import Residuals
-from ocean_gapfill.screen.windows import Sums
+from ocean_gapfill.screen.windows import Sums, sample
 from ocean_gapfill.screen.witnesses import Witnesses
 
 RARE = 0.995  # the quantile of the jumps that shows how heavy their tails are
@@ -46,9 +46,7 @@ class Spreads:
             sums.mean(starts + shift * lengths, starts + (shift + 1) * lengths) for shift in (-1, 0, 1)
         )
         offsets = np.quantile(abs(inside - (before + after) / 2), COMMON, axis=0) / COMMON_SCORE
-        typical = [
-            np.quantile(abs(each[:: 1 + count // 1000]), COMMON) for each in (residuals.level, residuals.anomaly)
-        ]
+        typical = [np.quantile(abs(sample(each)), COMMON) for each in (residuals.level, residuals.anomaly)]
         explained = 1 - (typical[0] / typical[1]) ** 2 if typical[1] > 0 else 0.0
         return cls(tails, lengths, offsets, float(explained))
 
@@ -71,9 +69,18 @@ class Suspect:
         return self.panel.series[self.column]
 
     @property
+    def is_short_file(self) -> bool:
+        """Whether it is a small part of what a saved model knows, so that its ends are no deployment's."""
+        return len(self.residuals.rows) < self.range.readings / 2
+
+    @property
     def unshared(self) -> str:
         """The end of a reason."""
         return ", and no other series shows it" if len(self.witnesses.residuals) > 1 else ""
+
+    @cached_property
+    def level(self) -> Sums:
+        return Sums.of(self.residuals.level)
 
     @cached_property
     def detached(self) -> Mask:

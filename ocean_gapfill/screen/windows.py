@@ -11,6 +11,11 @@ from ocean_gapfill.core.panel import Floats, Panel
 MEAN_TO_DEVIATION = 1.25  # a normal variable's standard deviation, over its mean size
 
 
+def sample(values: Floats, most: int = 2000) -> Floats:
+    """Evenly spaced values, enough for a quantile that is not far out."""
+    return values[:: 1 + len(values) // most]
+
+
 def fast_sampling(panel: Panel) -> float:
     """The log odds that a fault needs besides, where readings come more often than hourly.
 

@@ -10,6 +10,7 @@ from ocean_gapfill.screen.residuals import Residuals
 STARTLED = 4.5  # standard deviations: a jump of another series that shows an event, at its onset
 STARTLED_TWICE = 3.0  # or at both of its ends
 TYPICAL = 0.53  # the geometric mean of the size of a standard normal variable, and so of a sound series' roughness
+BLATANT = 9.0  # standard deviations: a series that jumps so far by itself is not just misled by another
 ROUGHENED = 2.0  # times its own roughness before and after
 SHARE_OF_JUMP = 0.2  # a witness must see at least this much, for some series is always a little startled
 SHARE_OF_BLAME = 0.5  # a series that disagrees with the others by this much of what the suspect does may be the cause
@@ -48,6 +49,8 @@ class Witnesses:
         alone = sum(sign * own[row] for sign, own, row in edges) * np.ones(len(self.series))
         unexplained = sum(sign * self.unexplained[row] for sign, _, row in edges) * np.ones(len(self.series))
         moved = alone * np.sign(unexplained)
+        if moved[column] > BLATANT * len(edges):
+            return False
         rivals = abs(unexplained) > SHARE_OF_BLAME * abs(unexplained[column])
         related = [_is_computed(self.series[column], other) for other in self.series]
         return bool(moved[column] <= 0 or (rivals & (moved > moved[column]) & ~np.array(related)).any())

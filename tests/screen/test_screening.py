@@ -128,6 +128,56 @@ def test_a_thermometer_is_on_deck_when_the_salinity_beside_it_is():
     ]
 
 
+@pytest.mark.parametrize("scatter", [0, 0.02])
+def test_a_long_wait_on_deck_is_found_at_both_ends_of_every_sensor(scatter):
+    on_deck, rng = during(0, 400) | during(3750, ROWS), np.random.default_rng(0)
+    in_air = abs(rng.normal(0, scatter, (2, ROWS)))
+    values = np.where(on_deck, in_air, [35 + 0.1 * red_noise(ROWS, 0.99), 50 + np.sin(HOURS / 1.97)]).T
+    screening = screen(hourly(values))
+    assert {finding.kind for finding in screening.findings} == {"out_of_water"}
+    assert (screening.cells(screening.findings) == on_deck[:, None]).all()
+
+
+def test_a_lone_thermometer_in_the_air_is_known_by_its_restlessness():
+    air = 18 + 4 * np.sin(HOURS / 3.82) + red_noise(ROWS, 0.5)
+    values = np.where(during(0, 60), air, np.linspace(12, 22, ROWS) + 0.5 * red_noise(ROWS, 0.99))
+    (finding,) = screen(hourly(values, quantity=Quantity.WATER_TEMPERATURE)).findings
+    assert (finding.kind, finding.start) == ("out_of_water", 0) and 57 <= finding.stop <= 63
+
+
+def test_a_stuck_sensor_may_jitter_by_many_counts():
+    values = red_noise(ROWS, 0.98)
+    values[2000:2100] = values[1999] + np.random.default_rng(0).normal(0, 0.015, 100)
+    (finding,) = screen(hourly(values)).findings
+    assert finding.kind == "stuck" and abs(finding.start - 2000) < 5 and abs(finding.stop - 2100) < 5
+
+
+def test_a_jump_that_lasts_is_listed_and_neither_side_is_doubted():
+    values = sea(0)
+    values[2000:, 1] += 3
+    assert [(each.column, each.kind, each.start, each.stop) for each in screen(hourly(values)).findings] == [
+        (1, "step", 2000, 2001)
+    ]
+
+
+def test_the_sound_stretch_between_two_steps_is_not_blamed():
+    values = sea(0)
+    values[:, 1] += 3 * (during(1500, 1900) | during(2000, 2300))
+    assert [(each.start, each.stop) for each in screen(hourly(values)).findings] == [(1500, 1900), (2000, 2300)]
+
+
+def test_a_fall_to_nothing_is_doubted_even_from_a_flood():
+    river = 250 + 20 * red_noise(ROWS, 0.99) - 190 * np.exp(-(((HOURS - 2000) / 150) ** 2))
+    river[2000:2060] = abs(red_noise(60))
+    (finding,) = screen(hourly(river, lower=0)).findings
+    assert (finding.start, finding.stop, finding.sure) == (2000, 2060, False)
+
+
+def test_a_bloom_is_no_noise():
+    bloom = np.exp(0.3 * red_noise(ROWS, 0.98) + 3.5 * np.exp(-(((HOURS - 2000) / 100) ** 2)))
+    assert screen(hourly(bloom)).findings == ()
+
+
 def test_a_declared_redeployment_may_jump():
     values = sea(0)
     values[:, 1] += 3 * during(2000, 2300)
