@@ -8,10 +8,11 @@ import numpy as np
 import xarray as xr
 
 from ocean_gapfill.cf.providers import MODERN_NAMES
+from ocean_gapfill.cf.settings import Settings, setting_for
 from ocean_gapfill.cf.units import same_units
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.labels import listed
-from ocean_gapfill.core.panel import Fill, Panel, Series
+from ocean_gapfill.core.panel import Fill, Floats, Panel, Series
 from ocean_gapfill.ensemble.ensemble import Ensemble
 from ocean_gapfill.record.record import Record, read_record
 
@@ -28,7 +29,7 @@ class Pairing:
     given: Panel
 
     @classmethod
-    def of(cls, ensemble: Ensemble, given: Panel, names: dict[str, str]) -> "Pairing":
+    def of(cls, ensemble: Ensemble, given: Panel, names: dict[str, str], settings: Settings) -> "Pairing":
         """`names` has the model's label for each of the record's that it knows."""
         columns = {names[label]: column for column, label in enumerate(given.labels) if label in names}
         sources = tuple(columns.get(known.label) for known in ensemble.series)
@@ -37,7 +38,7 @@ class Pairing:
         for column, source in enumerate(sources):
             if source is not None:
                 values[:, column] = given.values[:, source]
-                series[column] = replace(given.series[source], label=series[column].label)
+                series[column] = _as_known(given.series[source], series[column], values[:, column], settings)
         vouched = tuple((names[label], *times) for label, *times in given.vouched if label in names)
         return cls(ensemble, replace(given, values=values, series=tuple(series), vouched=vouched), sources, given)
 
@@ -85,11 +86,13 @@ def match(record: Record, ensembles: Sequence[Ensemble]) -> Match:
         raise InputError(f"The record has none of the model's series: {listed(list(known))}. Fit a model to it.")
     filled = {series.label for ensemble in ensembles for series in ensemble.series if not series.predictor_only}
     absent = [series for label, series in known.items() if label not in names.values() and not series.exogenous]
+    original = record.dataset
     record = _as_fitted(record, [each for each in absent if each.label in filled], known, names)
     names, given = _model_labels(record, known), _series_of(record)
+    absent = [each for each in absent if each.label not in names.values() or each.variable not in original.variables]
     for label, known_label in names.items():
         _check_alike(given[label], known[known_label])
-    pairings = tuple(_pairing(panel, ensembles, names) for panel in record.panels)
+    pairings = tuple(_pairing(panel, ensembles, names, record.settings) for panel in record.panels)
     new = tuple(label for label, series in given.items() if label not in names and not series.exogenous)
     return Match(record, pairings, new, tuple(series.label for series in absent))
 
@@ -114,7 +117,7 @@ def _model_labels(record: Record, known: dict[str, Series]) -> dict[str, str]:
 
 
 def _as_fitted(record: Record, absent: Sequence[Series], known: dict[str, Series], names: dict[str, str]) -> Record:
-    """The record with an empty variable for each absent one, and with the directions that one week does not show."""
+    """The record with an empty variable for each absent one, read as the fit read it where one week misleads."""
     ds, dim = record.dataset, record.mapped_panels[0].timeline.dim
     empty = {
         series.variable: xr.Variable(
@@ -127,10 +130,30 @@ def _as_fitted(record: Record, absent: Sequence[Series], known: dict[str, Series
     for label, series in _series_of(record).items():
         if label in names and known[names[label]].circular and not series.circular:
             directions.add(series.variable)
-    if not empty and not directions:
+    passed_over = {
+        series.variable: series.quantity
+        for series in absent
+        if series.variable in record.roles and not record.roles[series.variable].is_measured
+        if ds.variables[series.variable].dtype.kind in "fiu" and series.variable not in record.settings.ignore
+    }
+    directions |= {series.variable for series in absent if series.circular and series.variable in passed_over}
+    if not (empty or directions or passed_over):
         return record
-    settings = replace(record.settings, directions=(*record.settings.directions, *sorted(directions)))
+    settings = replace(
+        record.settings,
+        directions=(*record.settings.directions, *sorted(directions)),
+        quantities={**passed_over, **record.settings.quantities},
+    )
     return replace(read_record(ds.assign(empty), settings), layout=record.layout, settings=record.settings)
+
+
+def _as_known(given: Series, known: Series, values: Floats, settings: Settings) -> Series:
+    """One week's values say little of a series' nature. So the model's word stands, unless the user has spoken."""
+    is_bounded = setting_for(settings.bounds, given.label, given.variable) is not None
+    is_total = known.running_total or not {given.label, given.variable}.isdisjoint(settings.running_totals)
+    lower = given.lower if is_bounded or (values < known.lower).any() else known.lower
+    upper = given.upper if is_bounded or (values > known.upper).any() else known.upper
+    return replace(given, label=known.label, lower=lower, upper=upper, running_total=is_total)
 
 
 def _check_alike(given: Series, known: Series) -> None:
@@ -143,7 +166,7 @@ def _check_alike(given: Series, known: Series) -> None:
         raise InputError(f"{given.label} is a direction in the record, but was none when the model was fitted.")
 
 
-def _pairing(panel: Panel, ensembles: Sequence[Ensemble], names: dict[str, str]) -> Pairing | None:
+def _pairing(panel: Panel, ensembles: Sequence[Ensemble], names: dict[str, str], settings: Settings) -> Pairing | None:
     """The ensemble at the panel's time step that has the most of its series to fill."""
     has_readings = ~np.isnan(panel.values).all(axis=0)
     targets = [
@@ -159,7 +182,7 @@ def _pairing(panel: Panel, ensembles: Sequence[Ensemble], names: dict[str, str])
 
     ensemble = max(ensembles, key=merit)
     if wanted and merit(ensemble)[0]:
-        return Pairing.of(ensemble, panel, names)
+        return Pairing.of(ensemble, panel, names, settings)
     if not needed:
         return None
     given, fitted = (timedelta(seconds=round(86400 * s)) if panel.dated else s for s in (panel.step, ensemble.step))

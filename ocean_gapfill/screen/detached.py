@@ -175,4 +175,4 @@ def _is_on_deck(suspect: Suspect, first: int, stop: int) -> bool:
     start_row, stop_row = suspect.residuals.span(first, stop)
     is_short = not suspect.panel.dated or (stop_row - start_row) * suspect.panel.step <= LONGEST_ON_DECK_DAYS
     at_one_end = (first in suspect.breaks) != (stop in suspect.breaks)
-    return at_one_end and is_short and suspect.series.quantity in IN_THE_WATER
+    return at_one_end and is_short and not suspect.is_short_file and suspect.series.quantity in IN_THE_WATER

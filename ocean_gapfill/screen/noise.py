@@ -26,12 +26,15 @@ def find_noise(suspect: Suspect) -> Iterator[Finding]:
     residuals, panel = suspect.residuals, suspect.panel
     is_sunlight = suspect.series.quantity is Quantity.SUNLIGHT and panel.dated
     shortest = max(SHORTEST, 1 / panel.step) if is_sunlight else SHORTEST  # broken cloud stops at night
+    longest = suspect.range.readings / 2  # what a series mostly does is its nature
     # Beside a long calm, ordinary weather is no burst. A burst is rough for the livelier part of the record too.
     lively = min(np.quantile(sample(residuals.roughness), 0.75) / UPPER_QUARTILE, 1) * TYPICAL
 
     for window in _rough_windows(residuals.roughness, residuals.forward, suspect.spreads.tails):
         first, stop = _unbroken(suspect, *_edges(residuals.roughness, *window))
-        if stop - first < shortest or np.log(residuals.roughness[first:stop]).mean() < np.log(NOTICED * lively):
+        if not shortest <= stop - first <= longest:
+            continue
+        if np.log(residuals.roughness[first:stop]).mean() < np.log(NOTICED * lively):
             continue
         # A series is also rough against the others when one of them is noisy, so it must be rough by itself too.
         ratio = min(roughness_ratio(each, first, stop) for each in (residuals.roughness, residuals.roughness_alone))

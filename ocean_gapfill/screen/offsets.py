@@ -254,6 +254,9 @@ def _drift(suspect: Suspect, first: int, stop: int, size: float) -> Finding | No
 
 def _open_step(suspect: Suspect, first: int, stop: int, size: float) -> Finding | None:
     begins_with_jump = first not in suspect.breaks
+    beyond = first - 1 if begins_with_jump else stop
+    if suspect.detached[beyond] and not suspect.detached[first:stop].any():
+        return None  # it is the other side that is off
     if not (suspect.is_alone(first, None) if begins_with_jump else suspect.is_alone(None, stop)):
         return None
     offset, readings = amount(abs(size), suspect.series.units), count_of(stop - first, "reading")

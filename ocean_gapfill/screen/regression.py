@@ -24,6 +24,7 @@ MOST_TRAINING_ROWS = 6000  # more add time, and no accuracy
 WILD_RESIDUAL = 4.0  # standard deviations; such rows are left out of the second fit
 RECENT_LAGS = (1, 2, 3, 4)
 CYCLE_DAYS = (0.5175, 1.0, 1.035)  # the lunar half day, the solar day and the lunar day
+MOST_ROWS_A_YEAR = 24  # in a monthly series, a sharp season would pass for a spike
 SEASON_DAYS, SEASON_ROWS = 90, 365  # the running mean spans the longer of these
 
 
@@ -138,13 +139,15 @@ def _solve(products: Floats) -> Floats:
 
 
 def _lags(panel: Panel, changes: int) -> Integers:
-    """The last few rows, and those about one tide or one day ago, as far as the record can teach them."""
+    """The last few rows, and those about one tide, day or year ago, as far as the record can teach them."""
     lags = list(RECENT_LAGS)
     if panel.dated:
         periods = [days / panel.step for days in CYCLE_DAYS]
         cyclic = {int(period) + shift for period in periods for shift in (-1, 0, 1, 2) if period < changes / 20}
+        if RECENT_LAGS[-1] < (year := round(panel.year / panel.step)) <= min(MOST_ROWS_A_YEAR, changes / 4):
+            cyclic |= {year}
         lags += sorted(lag for lag in cyclic if lag > RECENT_LAGS[-1])
-    return np.array(lags[: changes // (2 * ROWS_PER_WEIGHT)], np.intp)
+    return np.array(lags[: changes // ROWS_PER_WEIGHT], np.intp)
 
 
 def _likeness(series: Floats) -> Floats:

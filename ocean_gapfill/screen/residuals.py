@@ -1,6 +1,6 @@
 """What the regressions leave unexplained in one series: its jumps, their usual size nearby, and its level."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,6 +44,8 @@ def residuals_of(panel: Panel, inputs: Inputs, column: int, fit: Regression, usu
     values = np.ascontiguousarray(panel.values[:, column])
     rows = np.flatnonzero(~np.isnan(values))
     spacing = np.diff(rows, prepend=rows[0] - 1)
+    if fit.error_alone == 0:  # no two readings are in successive rows, so there was no change to fit
+        fit = replace(fit, error_alone=usual_range.usual_change)
     floor = max(COUNTS_OF_ROUNDING * usual_range.resolution, 1e-3 * fit.error_alone, np.finfo(float).tiny ** 0.25)
 
     # Over a gap, the error grows as a random walk's does, and faster in a smooth series, up to the series' own.

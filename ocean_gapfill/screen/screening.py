@@ -126,7 +126,8 @@ def _take_out_blatant(
         return None, findings if is_tested else []
     usual = norm.range if norm else Range.of(readings, panel.step * panel.dated)
     stuck = sorted(find_stuck(panel, column, usual), key=lambda finding: finding.start) if is_tested else []
-    for index in {0, len(stuck) - 1} if stuck else ():
+    is_whole_record = len(readings) >= usual.readings / 2  # the ends of a weekly file are no deployment's
+    for index in {0, len(stuck) - 1} if stuck and is_whole_record else ():
         stuck[index] = stuck_on_deck(panel, stuck[index])
     for finding in stuck:
         values[finding.start : finding.stop] = np.nan

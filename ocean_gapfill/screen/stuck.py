@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import erf
 
 from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel, Quantity, Series
@@ -17,6 +18,8 @@ JITTER_SHARE, SHORTEST_JITTERING = 0.8, 24  # a noisy one may span this share, b
 WANDERING = 0.75  # the variance of readings over that of their changes; it is 0.5 for white noise
 FLANK = 40  # readings on each side that show how still the sea is
 DOUBTED, SURE = 9.5, 25.0  # evidence, as the log of the odds against a natural calm
+DEAD = 50.0  # the same, if the readings were independent
+LEAST_STILLNESS = 0.02  # a flank is too short to show less
 FROZEN_SHARE = 0.9  # of a run's readings, that are one and the same number
 ABRUPT = 5.0  # times the changes nearby
 LIMIT_SHARE = 0.003  # a level that fewer of the other readings pass is a limit, such as freezing, dryness or darkness
@@ -67,8 +70,13 @@ def _stuck_runs(
     days = (stops - starts) * panel.step * panel.dated
     at_rest = _at_rest(values, values[(starts + stops) // 2], days, abrupt, jitter, series, usual)
 
-    for run in np.flatnonzero((evidence > DOUBTED + fast_sampling(panel)) & ~at_rest):
-        start, stop, sure = starts[run], stops[run], abrupt[run] and evidence[run] > SURE
+    # A coarse sensor is often still. But it seldom moves as little as this run does, for so long.
+    movement = 2 * Sums.of(changes).mean(starts + 1, stops)
+    deadness = -np.log(_flanks(changes[:-1], starts, stops, movement, usual)[0]) * (stops - starts)
+    is_sure = abrupt & ((evidence > SURE) | (deadness > DEAD))
+
+    for run in np.flatnonzero((is_sure | (evidence > DOUBTED + fast_sampling(panel))) & ~at_rest):
+        start, stop, sure = starts[run], stops[run], is_sure[run]
         reading = float(np.median(values[start:stop]))
         repeats = start + np.flatnonzero(values[start:stop] == reading)
         if len(repeats) > FROZEN_SHARE * (stop - start):  # nature's calms are never so exact, so each repeat counts
@@ -97,17 +105,20 @@ def _goes_nowhere(values: Floats) -> bool:
     return bool(values.var() < np.mean(np.diff(values) ** 2) * WANDERING)
 
 
-def _flanks(changes: Floats, starts: Integers, stops: Integers, jitter: float, usual: Range) -> tuple[Floats, Floats]:
-    """The share of still readings on each run's stiller side, and the change nearby."""
+def _flanks(
+    changes: Floats, starts: Integers, stops: Integers, still: float | Floats, usual: Range
+) -> tuple[Floats, Floats]:
+    """The share of changes up to `still` on each run's stiller side, and the usual change around it."""
+    still = np.broadcast_to(np.maximum(still, usual.resolution / 2), starts.shape)
     around = np.array([starts[:, None] - 1 - np.arange(FLANK), stops[:, None] + 1 + np.arange(FLANK)])
     inside = (around > 0) & (around < len(changes))
     nearby = np.minimum(changes.take(around, mode="clip"), usual.largest_change)
-    prior = FLANK / 10  # what is usual at the site counts as this many readings
+    prior = FLANK / 10  # what is usual at the site counts as this many readings, and is all there is past an end
     count = inside.sum(axis=2) + prior
-    usually_still = min(jitter / usual.usual_change, 1.0)
-    stillness = (((nearby <= jitter) & inside).sum(axis=2) + prior * usually_still) / count
+    usually_still = erf(still / usual.usual_change / np.sqrt(2))
+    stillness = (((nearby <= still[:, None]) & inside).sum(axis=2) + prior * usually_still) / count
     pace = (MEAN_TO_DEVIATION * (nearby * inside).sum(axis=2) + prior * usual.usual_change) / count
-    return stillness.max(axis=0).clip(0.02), pace.mean(axis=0).clip(jitter)
+    return stillness.max(axis=0).clip(LEAST_STILLNESS), pace.mean(axis=0).clip(still)
 
 
 def _at_rest(

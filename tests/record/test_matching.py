@@ -50,6 +50,13 @@ def test_a_new_column_passes_through_with_a_note(model):
         model.fill(GAPPY.assign(extra=extra), variables=["extra"])
 
 
+def test_a_week_is_read_as_the_fit_read_the_site():
+    counts = (3 * red_noise(ROWS, 0.9)).clip(0).round()
+    week = record(a=np.arange(WEEK) % 9 == 0, b=WEATHER[:WEEK])  # alone, it would pass for a code
+    filled = og.fit(record(a=counts, b=WEATHER), "linear").fill(without(week, a=GAP))
+    assert (filled.a_fill_flag[GAP] != 9).all() and "lacks" not in said(filled)
+
+
 def test_depths_may_come_and_go():
     string = xr.Dataset({"T": xr.concat([SITE.ATMP, SITE.WTMP], "depth").assign_coords(depth=[5, 10])})
     week = string.isel(time=slice(-WEEK, None)).assign_coords(depth=[5, 12]).copy(deep=True)
@@ -81,6 +88,15 @@ def test_a_short_file_is_screened_by_what_the_model_knows(model, first, reading)
     filled = model.fill(stuck)
     assert (filled.WTMP_fill_flag[first + 1 :] == 4).all()
     assert abs(filled.ATMP[GAP] - TRUTH.ATMP[GAP]).max() < 2
+
+
+@pytest.mark.parametrize("jitter", [0, 0.01])
+def test_a_coarse_sensor_that_leaps_and_sticks_is_found_and_its_earlier_readings_are_not(jitter):
+    coarse = record(sst=(12 + 0.6 * WEATHER).round(1))
+    week = coarse.isel(time=slice(-WEEK, None)).copy(deep=True)
+    week.sst[60:] = 35 + jitter * red_noise(WEEK - 60, 0)
+    findings = og.fit(coarse, "linear").find_faults(week)
+    assert findings[["kind", "readings", "sure"]].to_numpy().tolist() == [["stuck", WEEK - 60, True]]
 
 
 def test_an_offset_for_most_of_the_week_is_doubted(model):

@@ -173,6 +173,13 @@ def test_a_fall_to_nothing_is_doubted_even_from_a_flood():
     assert (finding.start, finding.stop, finding.sure) == (2000, 2060, False)
 
 
+@pytest.mark.parametrize("spacing", [1, 2, 3])
+def test_a_sharp_season_in_a_short_monthly_series_is_no_fault(spacing):
+    months = np.arange(108)
+    values = np.where(months % spacing, np.nan, 40 + 60 * (months % 12 == 0) + 3 * red_noise(108, 0.3))
+    assert screen(replace(hourly(values), step=30.437)).findings == ()
+
+
 def test_a_bloom_is_no_noise():
     bloom = np.exp(0.3 * red_noise(ROWS, 0.98) + 3.5 * np.exp(-(((HOURS - 2000) / 100) ** 2)))
     assert screen(hourly(bloom)).findings == ()
