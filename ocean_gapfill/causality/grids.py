@@ -56,7 +56,7 @@ def joined(sites: Sequence[Sequence[Grid]]) -> list[Grid]:
         waiting = [[grid for grid in own if grid is not host] for own, host in zip(waiting, hosts, strict=True)]
         start = min(host.start for host in hosts if host)
         rows = round((max(host.end for host in hosts if host) - start) / step) + 1
-        values, columns, latency = [], [], {}
+        values, columns, latency = [], [], dict[int, int]()
         for own, host in zip(sites, hosts, strict=True):
             grid = host or min(own, key=lambda each: abs(np.log(each.step / step)))
             values.append(grid.resampled(start, step, rows))

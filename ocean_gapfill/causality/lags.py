@@ -153,9 +153,9 @@ class _Search:
         if not effect:
             return 0.0
         residual = (self.residual - effect * own_part)[self._usable]
-        noise = max(np.mean(residual**2), 1e-24)
+        noise = max(float(np.mean(residual**2)), 1e-24)
         inflation = Inflation.of(own_part[self._usable, None], residual / np.sqrt(noise)).blocks[0]
-        return float(effect**2 / (noise * max(inflation, 1)))
+        return float(effect**2 / (noise * max(float(inflation), 1.0)))
 
     def _take(self, candidate: int, own_part: Floats) -> None:
         covariance = self._past.covariance(candidate) - self._loadings[:, candidate] @ self._loadings

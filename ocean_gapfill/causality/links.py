@@ -75,14 +75,14 @@ def find_links(values: Floats, columns: Columns, step: int, max_delay: int, mult
                 yield from find_links(values[:, chosen], columns.only(chosen), step, max_delay, multivariate=True)
         return
     design = _Design(standardised(values), columns, step, max_delay)
-    for target in np.flatnonzero(columns.is_target):
+    for target in np.flatnonzero(columns.is_target).tolist():
         yield from design.links_into(target)
 
 
 class _Source(NamedTuple):
     series: int
-    effects: tuple[Effect, ...]  # that are tested; the first is of all its lags
-    choices: tuple[float, ...]  # for each, as in `Evidence`
+    effects: list[Effect]  # that are tested; the first is of all its lags
+    choices: list[float]  # for each, as in `Evidence`
 
 
 class _Design:
@@ -164,15 +164,16 @@ class _Design:
             for member in members:
                 own = series == member
                 not_held = group == each if member == leader else own
-                tests = [(alone[member] if member == leader else fit.effect(own, own), len(members))]
+                effects = [alone[member] if member == leader else fit.effect(own, own)]
                 if 0 < (latest := own & (lag == 1)).sum() < own.sum():
-                    tests.append((fit.effect(latest, not_held), len(members)))
+                    effects.append(fit.effect(latest, not_held))
+                choices = [float(len(members))] * len(effects)
                 if found := [delay for delay in self._delays.get((member, target), ()) if delay in lag[own]]:
                     # The search tried every lag, each with a prior probability that goes as 1 / lag.
-                    tried = len(members) * found[0] * np.sum(1 / np.arange(1, self.longest + 1))
-                    tests[0] = tests[0][0], tried
-                    tests.append((fit.effect(own & (lag == found[0]), not_held), tried))
-                yield _Source(member, *zip(*tests, strict=True))
+                    choices[0] *= found[0] * np.sum(1 / np.arange(1, self.longest + 1))
+                    effects.append(fit.effect(own & (lag == found[0]), not_held))
+                    choices.append(choices[0])
+                yield _Source(member, effects, choices)
 
 
 def _terms(selected: list[Selected], group: Integers, longest: int) -> tuple[Integers, Integers]:
@@ -183,7 +184,7 @@ def _terms(selected: list[Selected], group: Integers, longest: int) -> tuple[Int
     wanted += [(each.source, lag) for each in delays for lag in (each.lag + 1, each.lag - 1) if lag <= longest]
     terms = [(column, 1) for column in range(len(group))]
     # A group's columns come together, or one that was taken for its likeness to another would get that one's link.
-    terms += [(column, lag) for source, lag in wanted for column in np.flatnonzero(group == group[source])]
+    terms += [(column, lag) for source, lag in wanted for column in np.flatnonzero(group == group[source]).tolist()]
     room = max(_MOST_TERMS, _TERMS_A_COLUMN * len(group))
     column, lag = np.array(list(dict.fromkeys(terms))[:room]).T
     return column, lag

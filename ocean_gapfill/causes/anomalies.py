@@ -106,7 +106,7 @@ def _read(data: Data, settings: Settings | None) -> tuple[list[Record], list[Seq
     if len({(record.panels[0].dated, record.panels[0].year) for record in records}) > 1:
         raise InputError("The sites' times do not share a calendar. Give them all dates in the same one.")
     panels: list[Sequence[Panel]] = []
-    sites = {}
+    sites: dict[str, Site] = {}
     for name, record in zip(map(str, by_site), records, strict=True):
         panels.append([labelled_by_site(panel, name) for panel in record.panels])
         within, site = sites_within(record), Site(name, position_of(record.dataset))

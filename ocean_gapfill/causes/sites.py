@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from ocean_gapfill.core.panel import Panel, Series
 from ocean_gapfill.files import open_record
 from ocean_gapfill.record import Record
 from ocean_gapfill.references.positions import Position, position_of
-from ocean_gapfill.references.sites import group_by_site
+from ocean_gapfill.references.sites import SiteFile, run_side_by_side, sites_of
 
 
 class Site(NamedTuple):
@@ -44,9 +45,22 @@ def open_sites(*paths: str | os.PathLike[str], settings: Settings | None = None)
     >>> list(open_sites("data/simulated_buoy.nc"))
     ['simulated_buoy']
     """
-    if len(paths) == 1:
-        return {Path(paths[0]).stem: open_record(*paths, settings=settings)}
-    return {site.name: open_record(*site.paths, settings=settings) for site in group_by_site(paths, settings)}
+    if len(paths) > 1:
+        unique = dict.fromkeys(map(Path, paths))
+        files = [SiteFile.of(path, open_record(path, settings=settings), settings) for path in unique]
+        sites = sites_of(files)
+        site_of = {path: site.name for site in sites for path in site.paths}
+        if any(site_of[a.path] != site_of[b.path] and _are_two_sites(a, b) for a, b in combinations(files, 2)):
+            return {site.name: open_record(*site.paths, settings=settings) for site in sites}
+    ds = open_record(*paths, settings=settings)
+    return {Path(paths[0]).stem: ds}
+
+
+def _are_two_sites(one: SiteFile, other: SiteFile) -> bool:
+    """Different names of files are not enough: `wind.csv` and `waves.csv` are one buoy's."""
+    both_say_where = (one.station and other.station) or (one.position and other.position)
+    shared = one.periods.keys() & other.periods.keys()
+    return bool(both_say_where) or any(run_side_by_side(one.periods[name], other.periods[name]) for name in shared)
 
 
 def labelled_by_site(panel: Panel, site: str) -> Panel:

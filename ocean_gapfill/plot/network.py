@@ -20,7 +20,8 @@ MOST_ARCS = 40  # of a model's network, which has no ranking into those that mat
 MOST_IN_A_CIRCLE = 12  # more names than this are listed down the side, where they cannot collide
 MOST_LISTED = 24  # in a larger graph, nodes without a drawn link are left out
 MOST_ON_A_MAP = 12  # by default; the links of several variables run between the same few points
-FEWEST_DEPTHS = 3
+MOST_MARKED_ALIKE = 8  # arrows with one delay
+FEWEST_DEPTHS = 3  # that make a string
 _SIGNS = {1: ("#0072b2", "raises"), -1: ("#d55e00", "lowers"), 0: ("#555555", "involves a direction")}
 
 
@@ -68,7 +69,7 @@ def graph(network: Any, ax: Axes | None = None, most_links: int | None = None) -
         # In a column, a longer link swings wider, and so clears the shorter ones.
         bend = -(0.6 + 0.16 / abs(end - start).sum()) if in_a_column else 0.14
         colour = _SIGNS[link["sign"]][0] if "sign" in link else style.LINES[0]
-        _arrow(ax, start, end, bend, link, strength(drawn[0][2]), colour)
+        _arrow(ax, start, end, bend, link, drawn, colour)
     signs = {link.get("sign") for *_, link in drawn}
     _key(ax, {meaning: colour for sign, (colour, meaning) in _SIGNS.items() if sign in signs}, drawn, below=0)
     _title(ax, len(drawn), len(links), "links")
@@ -130,7 +131,7 @@ def sites(
         ends = nodes[source]["site"], nodes[target]["site"]
         earlier[ends] += 1  # links between the same two sites bend more and more
         bend = -0.5 * earlier[ends]
-        _arrow(ax, places[ends[0]], places[ends[1]], bend, link, strength(drawn[0][2]), colour, stretch)
+        _arrow(ax, places[ends[0]], places[ends[1]], bend, link, drawn, colour, stretch)
     _key(ax, colours, drawn, below=-0.12)
     _title(ax, len(drawn), len(links), "links between sites")
     return ax
@@ -187,8 +188,8 @@ def _map(ax: Axes, positions: dict[str, tuple[float, float]]) -> tuple[dict[str,
     places = dict(zip(positions, np.column_stack([longitude, latitude]), strict=True))
     ax.plot(longitude, latitude, "o", ms=7, color=style.OBSERVED, zorder=3)
     for name, place in places.items():
-        below = {"xytext": (0, -9), "textcoords": "offset points", "ha": "center", "va": "top"}
-        ax.annotate(style.plain(name, 24), tuple(place), fontsize="small", color=style.OBSERVED, zorder=2, **below)  # type: ignore[arg-type]
+        below: style.Look = {"xytext": (0, -9), "textcoords": "offset points", "ha": "center", "va": "top"}
+        ax.annotate(style.plain(name, 24), tuple(place), fontsize="small", color=style.OBSERVED, zorder=2, **below)
     stretch = 1 / max(np.cos(np.radians(latitude.mean())), 0.1)
     ax.set_aspect(stretch, adjustable="datalim")
     ax.margins(0.12)
@@ -207,25 +208,31 @@ def _is_stable(link: dict[str, Any]) -> bool:
     return not link.get("stability", 1) < STABLE
 
 
+def _unmarked_delay(drawn: list[Link]) -> str | None:
+    """Among many arrows the usual delay is left to the key, for its marks would cover them."""
+    delays = Counter(delay_text(link) for *_, link in drawn if "delay" in link)
+    return next((delay for delay, count in delays.most_common(1) if count > MOST_MARKED_ALIKE), None)
+
+
 def _arrow(
     ax: Axes,
     start: Floats,
     end: Floats,
     bend: float,
     link: dict[str, Any],
-    most: float,
+    drawn: list[Link],
     colour: str,
     stretch: float = 1,
 ) -> None:
     """Bent, so that the two ways between a pair lie apart. The delay stands half way along."""
-    weight = strength(link) / (most or 1)
+    weight = strength(link) / (strength(drawn[0][2]) or 1)
     look = {"color": colour, "ls": "-" if _is_stable(link) else (0, (4, 2)), "lw": 0.8 + 3 * weight}
     shape = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "shrinkA": 6, "shrinkB": 6}
     ax.annotate("", tuple(end), tuple(start), arrowprops=look | shape | {"mutation_scale": 13})
     east, north = end - start
     x, y = middle = (start + end) / 2 + bend / 2 * np.array([north * stretch, -east / stretch])
     ax.update_datalim([middle])
-    if "delay" in link:
+    if "delay" in link and delay_text(link) != _unmarked_delay(drawn):
         box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none"}
         ax.text(x, y, delay_text(link), ha="center", va="center", fontsize="x-small", color=colour, bbox=box, zorder=4)
 
@@ -234,8 +241,10 @@ def _key(ax: Axes, colours: dict[str, str], drawn: list[Link], below: float) -> 
     handles = [Line2D([], [], color=colour, lw=2, label=meaning) for meaning, colour in colours.items()]
     if not all(_is_stable(link) for *_, link in drawn):
         handles.append(Line2D([], [], color=style.GREY, ls="--", label=f"found in under {STABLE:.0%} of resamples"))
+    if usual := _unmarked_delay(drawn):
+        handles.append(Line2D([], [], ls="", label=f"delay {usual} unless marked"))
     if handles:
-        place = {"loc": "upper center", "bbox_to_anchor": (0.5, below)}
+        place: style.Look = {"loc": "upper center", "bbox_to_anchor": (0.5, below)}
         ax.legend(handles=handles, ncols=3, frameon=False, fontsize="small", **place)
 
 

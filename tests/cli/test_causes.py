@@ -47,3 +47,15 @@ def test_files_of_several_sites_are_labelled_by_site_and_mapped(run, tmp_path):
     assert [end[:16] for end in link] == ["sst[station=west", "sst[station=east"]
     assert graph.edges[link]["count"] == 999
     assert "180°" in (tmp_path / "map.svg").read_text(encoding="utf-8")
+
+
+def test_files_that_name_no_site_are_of_two_only_if_they_measure_one_thing_at_once(run):
+    values = autoregression(np.array([[0.6, 0], [0.5, 0.5]]), 1000, np.random.default_rng(0))
+    ds = dataset(values).rename(x0="wind", x1="waves")
+    ds.wind[:500].to_netcdf("early.nc")
+    ds.wind[500:].to_netcdf("late.nc")
+    ds.waves.to_netcdf("sea.nc")
+    ds.waves.rename("wind").to_netcdf("east.nc")
+    ds.wind.to_netcdf("west.nc")
+    assert printed_links(run("causes early.nc late.nc sea.nc")) == [("wind", "waves")]
+    assert printed_links(run("causes west.nc east.nc")) == [("wind[station=west]", "wind[station=east]")]

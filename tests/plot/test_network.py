@@ -56,3 +56,9 @@ def test_links_are_drawn_on_the_sites_positions_across_the_date_line():
         sites(network, "wind")
     with pytest.raises(og.InputError, match="no two sites"):
         sites(chain({"a": {}, "b": {}}))
+
+
+def test_a_delay_that_many_links_share_is_left_to_the_key():
+    ax = graph(chain({f"T{depth}": {"depth": depth} for depth in range(12)}))
+    assert "2 d" not in [text.get_text() for text in ax.texts]
+    assert "delay 2 d unless marked" in [text.get_text() for text in ax.get_legend().texts]
