@@ -144,6 +144,7 @@ def unexpected_changes(
             for index in range(len(lags)):
                 if lags[index] <= row:
                     change += weights[index] * changes[row - lags[index]]
+        change = min(max(change, -largest), largest)  # the weights need not be those of a stable process
         changes[row] = change
         expected += change
         if np.isnan(values[row]):

@@ -68,12 +68,15 @@ def _stuck_runs(
     evidence = -np.log(stillness) * SHORTEST * (1 + np.log((stops - starts) / SHORTEST))
     evidence += 2 * np.log1p(leap_out**2 / 4)  # a sensor that wakes finds the sea elsewhere
     days = (stops - starts) * panel.step * panel.dated
-    at_rest = _at_rest(values, values[(starts + stops) // 2], days, abrupt, jitter, series, usual)
+    levels = values[(starts + stops) // 2]
+    at_rest = _at_rest(values, levels, days, abrupt, jitter, series, usual)
 
     # A coarse sensor is often still. But it seldom moves as little as this run does, for so long.
     movement = 2 * Sums.of(changes).mean(starts + 1, stops)
     deadness = -np.log(_flanks(changes[:-1], starts, stops, movement, usual)[0]) * (stops - starts)
     is_sure = abrupt & ((evidence > SURE) | (deadness > DEAD))
+    is_detached = (levels < usual.floor) | (levels > usual.ceiling)
+    is_sure |= is_detached & (movement < usual.resolution / 2) & (stops - starts > FLANK)
 
     for run in np.flatnonzero((is_sure | (evidence > DOUBTED + fast_sampling(panel))) & ~at_rest):
         start, stop, sure = starts[run], stops[run], is_sure[run]
