@@ -9,14 +9,14 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-SIZE = (5, 5.4)  # inches; so small that its text can still be read when it shrinks to a phone's width
+SIZE = (4.8, 5.4)  # inches; so small that its text can still be read when it shrinks to a phone's width
 
 
 def picture(draw: Callable[..., Any], subject: Any) -> str:
     """As the address of an image, in which no text from the file can act."""
     image = io.BytesIO()
     # The text stays text, for the browser has fonts for more scripts than Matplotlib.
-    with rc_context({"svg.fonttype": "none", "font.size": 11}), warnings.catch_warnings():
+    with rc_context({"svg.fonttype": "none", "font.size": 12}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(SIZE, layout="constrained")
         draw(subject, ax=figure.add_subplot())

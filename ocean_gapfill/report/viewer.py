@@ -199,7 +199,7 @@ def _panel(title: str, curves: pd.DataFrame, rows: pd.DataFrame) -> Data:
             "colour": CURVE_COLOURS.get(str(name), style.GREY),
             "dashed": name not in CURVE_COLOURS,
         }
-        for name, curve in curves.items()
+        for name, curve in reversed(list(curves.items()))  # the first is drawn last, and so on top
     ]
     lengths = curves.index
     return {"title": title, "lengths": lengths.tolist(), "names": scores.length_names(lengths, rows), "lines": lines}

@@ -110,6 +110,7 @@ def test_on_a_phone_a_touch_reads_an_estimate_and_marks_it_and_nothing_is_cut_of
     assert mark["x"] + mark["width"] / 2 == pytest.approx(chart["x"] + chart["width"] / 2, abs=8)
     assert chart["y"] < mark["y"] < chart["y"] + chart["height"]
     assert page.evaluate(PAST_THE_EDGE, 390) == []
+    assert page.eval_on_selector_all("td", "cells => cells.filter((td) => td.scrollWidth > td.clientWidth).length") == 0
 
 
 def test_the_gaps_sort_and_filter(opened, report, filled):

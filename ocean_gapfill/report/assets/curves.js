@@ -6,21 +6,32 @@ function drawCurves(figure, { lengths, names, lines, range }) {
     return lengths.reduce((kept, length) => (length > apart * kept.at(-1) ? [...kept, length] : kept), [lengths[0]]);
   };
   const read = ({ cursor: { idx } }) => {
-    const known = lines.filter(({ values }) => values[idx] != null);
+    const known = lines.filter(({ values }) => values[idx] != null).reverse();
     const readings = known.map(({ name, values }) => `${name} ${+values[idx].toPrecision(3)}`);
     figure.querySelector("output").textContent = idx == null ? "" : `${names[idx]}: ${readings.join(", ")}`;
   };
   const styles = lines.map(({ colour, dashed }) => ({
-    stroke: colour, width: 1.6, spanGaps: true, dash: dashed ? [5, 4] : [], points: { show: !dashed, size: 5, fill: colour },
+    stroke: colour,
+    width: 1.6,
+    spanGaps: true,
+    dash: dashed ? [5, 4] : [],
+    points: { show: !dashed, size: 5, fill: colour },
   }));
   const lengthAxis = {
-    ...AXIS, size: 26, splits: ticks, filter: (_, all) => all, values: (_, all) => all.map((length) => names[lengths.indexOf(length)]),
+    ...AXIS,
+    size: 26,
+    splits: ticks,
+    filter: (_, all) => all,
+    values: (_, all) => all.map((length) => names[lengths.indexOf(length)]),
   };
   const options = {
     height: 160,
     padding: [8, 22, 0, 0],
     series: [{}, ...styles],
-    scales: { x: { time: false, distr: 3, range: () => [shortest, longest] }, y: { range: range ?? ((_, __, high) => [0, 1.08 * high || 1]) } },
+    scales: {
+      x: { time: false, distr: 3, range: () => [shortest, longest] },
+      y: { range: range ?? ((_, __, high) => [0, 1.08 * high || 1]) },
+    },
     axes: [lengthAxis, { ...VALUE_AXIS, size: 46 }],
     cursor: { y: false, drag: { x: false } },
     hooks: { setCursor: [read] },
@@ -42,7 +53,10 @@ function drawAttractor(figure, { series: index, delay, range }) {
       path.lineTo(...point(row));
     }
     for (const [kind, path] of Object.entries(paths)) {
-      Object.assign(chart.ctx, { strokeStyle: colours[kind], lineWidth: (kind === "observed" ? 0.3 : 0.8) * uPlot.pxRatio });
+      Object.assign(chart.ctx, {
+        strokeStyle: colours[kind],
+        lineWidth: (kind === "observed" ? 0.3 : 0.8) * uPlot.pxRatio,
+      });
       chart.ctx.stroke(path);
     }
   };

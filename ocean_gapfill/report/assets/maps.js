@@ -10,23 +10,27 @@ function shortened(label, letters) {
 }
 
 function drawGapMap(figure) {
-  const all = record.series, holder = figure.querySelector(".chart");
-  const rowHeight = Math.min(20, 640 / all.length), every = Math.ceil(LABEL_HEIGHT / rowHeight - 0.01);
+  const all = record.series,
+    holder = figure.querySelector(".chart");
+  const rowHeight = Math.min(20, 640 / all.length),
+    every = Math.ceil(LABEL_HEIGHT / rowHeight - 0.01);
   const LETTER = 6.6; // pixels, about
-  const letters = (chart) => Math.min(Math.max(...all.map(({ label }) => label.length)), Math.floor((0.42 * chart.width) / LETTER));
-  const paint = (chart, fill) => all.forEach((series, index) => {
-    const [top, bottom] = [index - 0.36, index + 0.36].map((place) => Math.round(chart.valToPos(place, "y", true)));
-    for (const column of pixelColumns(chart, series)) {
-      let level = bottom;
-      for (const [kind, count] of Object.entries(countKinds(series, column))) {
-        // Even one row in a thousand must show.
-        const share = count / (column.stop - column.first);
-        const height = Math.min(Math.ceil(Math.max(share, count ? 0.4 : 0) * (bottom - top)), level - top);
-        level -= height;
-        fill(colours[kind], column.left, level, column.width, height);
+  const letters = (chart) =>
+    Math.min(Math.max(...all.map(({ label }) => label.length)), Math.floor((0.42 * chart.width) / LETTER));
+  const paint = (chart, fill) =>
+    all.forEach((series, index) => {
+      const [top, bottom] = [index - 0.36, index + 0.36].map((place) => Math.round(chart.valToPos(place, "y", true)));
+      for (const column of pixelColumns(chart, series)) {
+        let level = bottom;
+        for (const [kind, count] of Object.entries(countKinds(series, column))) {
+          // Even one row in a thousand must show.
+          const share = count / (column.stop - column.first);
+          const height = Math.min(Math.ceil(Math.max(share, count ? 0.4 : 0) * (bottom - top)), level - top);
+          level -= height;
+          fill(colours[kind], column.left, level, column.width, height);
+        }
       }
-    }
-  });
+    });
   const labels = {
     ...AXIS,
     grid: { show: false },
@@ -36,8 +40,17 @@ function drawGapMap(figure) {
   };
   const read = readerOf(figure, (place) => all[Math.min(Math.max(Math.round(place), 0), all.length - 1)]);
   const scales = { y: { dir: -1, range: [-0.5, all.length - 0.5] } };
-  const options = { ...NO_LINES, height: 32 + rowHeight * all.length, read, scales, axes: [labels], hooks: { draw: [painting(paint)] } };
-  drawTimeChart(holder, new View(), options, noLines(), { height: 32 + Math.min(rowHeight, LABEL_HEIGHT) * all.length });
+  const options = {
+    ...NO_LINES,
+    height: 32 + rowHeight * all.length,
+    read,
+    scales,
+    axes: [labels],
+    hooks: { draw: [painting(paint)] },
+  };
+  drawTimeChart(holder, new View(), options, noLines(), {
+    height: 32 + Math.min(rowHeight, LABEL_HEIGHT) * all.length,
+  });
 }
 
 // Reads the series that `seriesAt` finds at the pointer's height.
@@ -51,7 +64,8 @@ function readerOf(figure, seriesAt) {
 }
 
 function hatching(context) {
-  const side = Math.round(6 * uPlot.pxRatio), tile = element("canvas", { width: side, height: side });
+  const side = Math.round(6 * uPlot.pxRatio),
+    tile = element("canvas", { width: side, height: side });
   const pen = Object.assign(tile.getContext("2d"), { strokeStyle: "white", lineWidth: uPlot.pxRatio });
   pen.stroke(new Path2D(`M0 ${side} L${side} 0`));
   return context.createPattern(tile, "repeat");
@@ -62,7 +76,15 @@ function meanOf({ value, circular }, { first, stop }) {
   const mean = (change) => known.reduce((sum, each) => sum + change(each), 0) / known.length;
   if (!circular) return mean((each) => each);
   const RADIAN = 180 / Math.PI;
-  return (RADIAN * Math.atan2(mean((each) => Math.sin(each / RADIAN)), mean((each) => Math.cos(each / RADIAN))) + 360) % 360;
+  return (
+    (RADIAN *
+      Math.atan2(
+        mean((each) => Math.sin(each / RADIAN)),
+        mean((each) => Math.cos(each / RADIAN)),
+      ) +
+      360) %
+    360
+  );
 }
 
 function drawSection(figure, view, { layers, edges, upward, axis, palette, range: [low, high] }) {
@@ -72,7 +94,8 @@ function drawSection(figure, view, { layers, edges, upward, axis, palette, range
       const series = record.series[index];
       const [top, bottom] = [edges[layer], edges[layer + 1]].map((edge) => Math.round(chart.valToPos(edge, "y", true)));
       for (const column of pixelColumns(chart, series)) {
-        const share = (meanOf(series, column) - low) / (high - low || 1), counts = countKinds(series, column);
+        const share = (meanOf(series, column) - low) / (high - low || 1),
+          counts = countKinds(series, column);
         const box = [column.left, top, column.width, bottom - top];
         fill(palette[Math.round(Math.min(Math.max(share, 0), 1) * (palette.length - 1))] ?? colours.missing, ...box);
         if (counts.estimated + counts.climatology > counts.observed) fill(hatch, ...box);

@@ -3,7 +3,9 @@
 const record = JSON.parse(document.getElementById("series-data").textContent);
 const { colours, flags } = record;
 const everySeries = [...record.series, ...record.others]; // the filled ones, then predictors and references
-const SECOND = 1000, MINUTE = 60 * SECOND, DAY = 1440 * MINUTE;
+const SECOND = 1000,
+  MINUTE = 60 * SECOND,
+  DAY = 1440 * MINUTE;
 
 const isEstimated = (flag) => record.estimated.includes(flag);
 const fromTemplate = (id) => document.getElementById(id).content.firstElementChild.cloneNode(true);
@@ -25,10 +27,12 @@ async function unpackSeries(series) {
 }
 
 function firstAtOrAfter(sorted, target) {
-  let low = 0, high = sorted.length;
+  let low = 0,
+    high = sorted.length;
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (sorted[middle] < target) low = middle + 1; else high = middle;
+    if (sorted[middle] < target) low = middle + 1;
+    else high = middle;
   }
   return low;
 }

@@ -17,10 +17,12 @@ function tomlPeriod(setting, period) {
 function settingsFile() {
   const earlier = [...document.querySelectorAll("#overrules tbody tr")].filter((row) => !decisions.has(row));
   const kept = earlier.map(({ dataset }) => tomlPeriod(dataset.setting, JSON.parse(dataset.period)));
-  const made = [...decisions].filter(([, { setting }]) => setting).map(([{ dataset }, { setting, reason }]) => {
-    const found = setting === "bad_periods" ? dataset.reason : "";
-    return tomlPeriod(setting, { ...JSON.parse(dataset.period), reason: reason.trim() || found });
-  });
+  const made = [...decisions]
+    .filter(([, { setting }]) => setting)
+    .map(([{ dataset }, { setting, reason }]) => {
+      const found = setting === "bad_periods" ? dataset.reason : "";
+      return tomlPeriod(setting, { ...JSON.parse(dataset.period), reason: reason.trim() || found });
+    });
   return `${[record.settings.trim(), ...kept, ...made].filter(Boolean).join("\n\n")}\n`;
 }
 
@@ -35,7 +37,10 @@ function showDecisions() {
 }
 
 function save() {
-  const link = element("a", { download: "review.toml", href: URL.createObjectURL(new Blob([settingsFile()], { type: "application/toml" })) });
+  const link = element("a", {
+    download: "review.toml",
+    href: URL.createObjectURL(new Blob([settingsFile()], { type: "application/toml" })),
+  });
   link.click();
   isSaved = true;
   showDecisions();
@@ -46,10 +51,12 @@ function addControls(row) {
   const cell = row.querySelector(".decision");
   if (!row.dataset.period || cell.firstChild) return;
   cell.append(fromTemplate(`${row.closest(".table").id}-controls`));
-  const buttons = [...cell.querySelectorAll("button")], reason = cell.querySelector("input");
+  const buttons = [...cell.querySelectorAll("button")],
+    reason = cell.querySelector("input");
   const update = () => {
     const pressed = buttons.find((button) => button.ariaPressed === "true");
-    if (pressed) decisions.set(row, { setting: pressed.value, reason: reason?.value }); else decisions.delete(row);
+    if (pressed) decisions.set(row, { setting: pressed.value, reason: reason?.value });
+    else decisions.delete(row);
     isSaved = !decisions.size;
     showDecisions();
   };
@@ -74,17 +81,33 @@ function toggleCloseUp(row) {
   const wasOpen = closeUp?.row === row;
   closeCloseUp();
   if (wasOpen) return;
-  const series = everySeries[row.dataset.series], from = +row.dataset.from, to = +row.dataset.to;
-  const below = fromTemplate("close-up"), cell = below.cells[0], opener = row.querySelector("button");
+  const series = everySeries[row.dataset.series],
+    from = +row.dataset.from,
+    to = +row.dataset.to;
+  const below = fromTemplate("close-up"),
+    cell = below.cells[0],
+    opener = row.querySelector("button");
   cell.colSpan = row.cells.length;
   row.after(below);
   const view = new View(cell.querySelector(".tools"));
   const room = Math.max(to - from, 24 * series.step);
   view.zoomTo(from - room, to + room);
   const isGap = row.closest("#gap-list");
-  const removeFigure = addSeriesFigure(cell.querySelector(".figures"), view, series, isGap ? [{ from, to, colour: colours.chosen }] : []);
+  const removeFigure = addSeriesFigure(
+    cell.querySelector(".figures"),
+    view,
+    series,
+    isGap ? [{ from, to, colour: colours.chosen }] : [],
+  );
   opener.ariaExpanded = true;
-  closeUp = { row, remove() { removeFigure(); below.remove(); opener.ariaExpanded = false; } };
+  closeUp = {
+    row,
+    remove() {
+      removeFigure();
+      below.remove();
+      opener.ariaExpanded = false;
+    },
+  };
   below.scrollIntoView({ block: "nearest" });
   row.scrollIntoView({ block: "nearest" });
 }

@@ -8,7 +8,9 @@ function where(values, isWanted) {
 // A line has nothing to join to a value that stands alone, so that gets a dot.
 function loneValues(chart, index, showsAll) {
   if (showsAll) return null;
-  const values = chart.data[index], [first, last] = chart.series[0].idxs, lone = [];
+  const values = chart.data[index],
+    [first, last] = chart.series[0].idxs,
+    lone = [];
   for (let row = first; row <= last; row++) {
     if (values[row] != null && values[row - 1] === null && values[row + 1] === null) lone.push(row);
   }
@@ -25,10 +27,18 @@ function lineStyle(colour, circular, points) {
 function linesOf({ flag, value, lower = value, upper = value, original, circular }) {
   const estimated = (row) => isEstimated(flag[row]);
   const joined = (row) => estimated(row) || (!circular && (estimated(row - 1) || estimated(row + 1)));
-  const bandEdge = (edge) => where(edge.map((end, row) => (estimated(row) ? end : value[row])), (row) => !circular && joined(row));
+  const bandEdge = (edge) =>
+    where(
+      edge.map((end, row) => (estimated(row) ? end : value[row])),
+      (row) => !circular && joined(row),
+    );
   const ofKind = (kind) => where(value, (row) => record.kinds[flag[row]] === kind);
   const unseen = { stroke: "transparent", points: { show: false } };
-  const dots = (colour, size) => ({ stroke: colour, paths: () => null, points: { show: true, size, width: 0, fill: colour } });
+  const dots = (colour, size) => ({
+    stroke: colour,
+    paths: () => null,
+    points: { show: true, size, width: 0, fill: colour },
+  });
   return [
     [unseen, bandEdge(upper)],
     [unseen, bandEdge(lower)],
@@ -41,7 +51,8 @@ function linesOf({ flag, value, lower = value, upper = value, original, circular
 }
 
 function paintBackground(chart, fill, series, marked) {
-  const { top, height } = chart.bbox, y = (value) => chart.valToPos(value, "y", true);
+  const { top, height } = chart.bbox,
+    y = (value) => chart.valToPos(value, "y", true);
   for (const { from, to, colour = colours.finding } of [...series.findings, ...marked]) {
     const [left, right] = [from - series.step / 2, to + series.step / 2].map((time) => chart.valToPos(time, "x", true));
     fill(colour, left, top, Math.max(right - left, 2), height);
@@ -52,8 +63,14 @@ function paintBackground(chart, fill, series, marked) {
     // A direction's band runs clockwise from lower to upper, so it is cut in two where it passes north.
     for (let row = first; series.circular && row < stop; row++) {
       if (!isEstimated(series.flag[row])) continue;
-      const lower = series.lower[row], upper = series.upper[row];
-      for (const [low, high] of lower <= upper ? [[lower, upper]] : [[lower, 360], [0, upper]]) {
+      const lower = series.lower[row],
+        upper = series.upper[row];
+      for (const [low, high] of lower <= upper
+        ? [[lower, upper]]
+        : [
+            [lower, 360],
+            [0, upper],
+          ]) {
         fill(colours.band, left, y(high), width, y(low) - y(high));
       }
     }
@@ -62,7 +79,8 @@ function paintBackground(chart, fill, series, marked) {
 
 // Estimates are marked along the axis too, so that even one shows, and colour is not their only sign.
 function paintMarks(chart, fill, series) {
-  const { ctx, bbox } = chart, strip = STRIP * uPlot.pxRatio;
+  const { ctx, bbox } = chart,
+    strip = STRIP * uPlot.pxRatio;
   Object.assign(ctx, { font: `bold ${16 * uPlot.pxRatio}px sans-serif`, textAlign: "center", textBaseline: "middle" });
   for (const column of pixelColumns(chart, series)) {
     const counts = countKinds(series, column);
@@ -108,14 +126,19 @@ function besideOptions(series, other) {
 }
 
 function drawSeries(figure, view, series, other, marked) {
-  const lines = linesOf(series), beside = other && besideOptions(series, other);
+  const lines = linesOf(series),
+    beside = other && besideOptions(series, other);
   const own = [Array.from(series.time), ...lines.map(([, values]) => values)];
   const read = (time) => {
-    const readings = time === null ? [] : [series, ...(other ? [other] : [])].map((each) => {
-      const row = nearestRow(each, time);
-      const when = each === series ? inZone(timeText(each.time[row])) : `${each.label}, ${timeText(each.time[row])}`;
-      return `${when}: ${readingOf(each, row)}`;
-    });
+    const readings =
+      time === null
+        ? []
+        : [series, ...(other ? [other] : [])].map((each) => {
+            const row = nearestRow(each, time);
+            const when =
+              each === series ? inZone(timeText(each.time[row])) : `${each.label}, ${timeText(each.time[row])}`;
+            return `${when}: ${readingOf(each, row)}`;
+          });
     figure.querySelector("output").textContent = readings.join(" · ");
   };
   const options = {
@@ -125,7 +148,10 @@ function drawSeries(figure, view, series, other, marked) {
     series: [{}, ...lines.map(([style]) => style), ...(beside ? [beside.style] : [])],
     bands: [{ series: [1, 2], fill: colours.band }],
     scales: { y: { range: series.circular ? [-20, 365] : (_, low, high) => paddedRange(low, high) } },
-    axes: [{ ...VALUE_AXIS, ...(series.circular && { splits: () => [0, 90, 180, 270, 360] }) }, ...(beside?.axes ?? [])],
+    axes: [
+      { ...VALUE_AXIS, ...(series.circular && { splits: () => [0, 90, 180, 270, 360] }) },
+      ...(beside?.axes ?? []),
+    ],
     cursor: { points: { size: 11, width: 2, stroke: "black", fill: "transparent" } },
     hooks: {
       drawAxes: [painting((chart, fill) => paintBackground(chart, fill, series, marked))],
@@ -149,8 +175,9 @@ function addSeriesFigure(parent, view, series, marked = []) {
   figure.style.order = record.series.indexOf(series);
   figure.querySelector("b").textContent = figure.querySelector(".chart").ariaLabel = series.title;
   figure.querySelector("span").textContent = series.description;
-  const others = [...new Set([...series.helpers.map((index) => everySeries[index]), ...record.others, ...record.series])]
-    .filter((other) => other !== series);
+  const others = [
+    ...new Set([...series.helpers.map((index) => everySeries[index]), ...record.others, ...record.series]),
+  ].filter((other) => other !== series);
   choice.append(...others.map((other) => new Option(other.title)));
   choice.parentElement.hidden = !others.length;
   let chart = drawSeries(figure, view, series, undefined, marked);
@@ -159,7 +186,10 @@ function addSeriesFigure(parent, view, series, marked = []) {
     choice.parentElement.classList.toggle("chosen", choice.selectedIndex > 0);
     chart = drawSeries(figure, view, series, others[choice.selectedIndex - 1], marked);
   };
-  return () => { chart.destroy(); figure.remove(); };
+  return () => {
+    chart.destroy();
+    figure.remove();
+  };
 }
 
 function offerSeries(view) {
@@ -173,6 +203,7 @@ function offerSeries(view) {
     box.onchange();
   });
   document.getElementById("find-series")?.addEventListener("input", ({ target }) => {
-    for (const { parentElement: label } of boxes) label.hidden = !label.textContent.toLowerCase().includes(target.value.toLowerCase());
+    for (const { parentElement: label } of boxes)
+      label.hidden = !label.textContent.toLowerCase().includes(target.value.toLowerCase());
   });
 }

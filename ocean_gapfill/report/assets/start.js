@@ -1,8 +1,11 @@
 // Draws the page. The tables work at once; the charts wait for their arrays.
 const REVIEWED = "#finding-list, #gap-list, #overrules";
-for (const holder of document.querySelectorAll(".table")) (holder.matches(REVIEWED) ? offerReview : manageTable)(holder);
+for (const holder of document.querySelectorAll(".table"))
+  (holder.matches(REVIEWED) ? offerReview : manageTable)(holder);
 for (const button of document.querySelectorAll(".save")) button.onclick = save;
-addEventListener("beforeunload", (event) => { if (!isSaved) event.preventDefault(); });
+addEventListener("beforeunload", (event) => {
+  if (!isSaved) event.preventDefault();
+});
 showDecisions();
 
 document.getElementById("copy").onclick = () => {
@@ -17,7 +20,11 @@ eachFigure("gap-map", drawGapMap);
 offerSeries(seriesView);
 eachFigure("section", (figure, index) => drawSection(figure, seriesView, record.sections[index]));
 eachFigure("curves", (figure, index) => drawCurves(figure, record.curves[index]));
-document.getElementById("phase-space")?.addEventListener("toggle", () => {
-  eachFigure("attractor", (figure, index) => drawAttractor(figure, record.attractors[index]));
-}, { once: true });
+document.getElementById("phase-space")?.addEventListener(
+  "toggle",
+  () => {
+    eachFigure("attractor", (figure, index) => drawAttractor(figure, record.attractors[index]));
+  },
+  { once: true },
+);
 document.body.dataset.ready = true;

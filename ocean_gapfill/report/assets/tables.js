@@ -1,5 +1,6 @@
 // Tables that sort by a click on a heading. The long ones also filter, and show their rows a few at a time.
-const FIRST_ROWS = 12, MORE_ROWS = 100;
+const FIRST_ROWS = 12,
+  MORE_ROWS = 100;
 const inWords = new Intl.Collator("en", { numeric: true });
 
 function compareCells(one, other) {
@@ -10,9 +11,21 @@ function compareCells(one, other) {
 
 // `prepare` is called on each row before it is shown, and `changing` before the rows move.
 function manageTable(holder, { prepare, changing } = {}) {
-  const body = holder.querySelector("tbody"), rows = [...body.rows], headings = [...holder.querySelectorAll("th")];
-  const [search, choice, order, count, more] = ["[type=search]", ".which", ".order", ".count", ".more"].map((name) => holder.querySelector(name));
-  const texts = new Map(rows.map((row) => [row, [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase()]));
+  const body = holder.querySelector("tbody"),
+    rows = [...body.rows],
+    headings = [...holder.querySelectorAll("th")];
+  const [search, choice, order, count, more] = ["[type=search]", ".which", ".order", ".count", ".more"].map((name) =>
+    holder.querySelector(name),
+  );
+  const texts = new Map(
+    rows.map((row) => [
+      row,
+      [...row.cells]
+        .map((cell) => cell.textContent)
+        .join(" ")
+        .toLowerCase(),
+    ]),
+  );
   let most = search ? FIRST_ROWS : Infinity;
 
   function show() {
@@ -39,11 +52,16 @@ function manageTable(holder, { prepare, changing } = {}) {
     show();
   }
 
-  headings.forEach((heading, column) => heading.querySelector("button")?.addEventListener("click", () => sortBy(column)));
+  headings.forEach((heading, column) =>
+    heading.querySelector("button")?.addEventListener("click", () => sortBy(column)),
+  );
   if (search) {
     search.oninput = choice.onchange = show;
     order.onchange = () => sortBy(order.selectedIndex - 1); // a narrow screen has no headings to click
-    more.onclick = () => { most += MORE_ROWS; show(); };
+    more.onclick = () => {
+      most += MORE_ROWS;
+      show();
+    };
   }
   show();
 }
