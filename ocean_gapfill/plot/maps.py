@@ -120,7 +120,7 @@ def section(ds: xr.Dataset | xr.DataArray, name: str | None = None, ax: Axes | N
     vertical, edges = VerticalAxis.of(layers), _column_edges(layers)
 
     values = [_column_means(trace, edges) for trace in vertical.layers]
-    limits = {"vmin": 0, "vmax": 360} if first.circular else {}
+    limits: style.Look = {"vmin": 0, "vmax": 360} if first.circular else {}
     mesh = ax.pcolormesh(edges, vertical.edges, values, rasterized=True, cmap=colour_map(first), **limits)
     ax.figure.colorbar(mesh, ax=ax, label=style.with_units(first.variable, first.units), pad=0.015)
     for trace, top, bottom in zip(vertical.layers, vertical.edges, vertical.edges[1:], strict=False):

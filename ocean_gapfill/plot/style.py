@@ -1,5 +1,6 @@
 """What all pictures share. The hues are Okabe and Ito's, which stay apart in every kind of colour blindness."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +9,8 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+
+from ocean_gapfill.cf.units import same_units
 
 Look = dict[str, Any]  # Matplotlib's keywords
 
@@ -22,12 +25,7 @@ GREY = "#6f7780"
 LINES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000")
 MARKERS = "osD^vP*"
 
-_SPELLINGS = (
-    (r"(?i)^(deg(ree)?s?[_ ]?c(elsius)?|celsius)$", "°C"),
-    (r"(?i)^deg(ree)?s?([_ ]?t(rue)?)?$", "°"),
-    (r"^percent$", "%"),
-    (r"^1$", ""),
-)
+_SYMBOLS = {"degC": "°C", "degree": "°", "percent": "%"}
 _SUPERSCRIPTS = str.maketrans("-123", "⁻¹²³")
 
 
@@ -51,12 +49,14 @@ def plain(text: object, longest: int = 48) -> str:
 
 def readable_units(units: str) -> str:
     """
-    >>> readable_units("degree_Celsius"), readable_units("W m-2")
-    ('°C', 'W m⁻²')
+    >>> readable_units("degree_Celsius"), readable_units("W m-2"), readable_units("1e-3")
+    ('°C', 'W m⁻²', '1e-3')
     """
-    for pattern, symbol in _SPELLINGS:
-        units = re.sub(pattern, symbol, units)
-    return re.sub(r"(?<=[a-zA-Z])-?[123]\b", lambda power: power[0].translate(_SUPERSCRIPTS), units)
+    if units in ("", "1"):
+        return ""
+    if symbol := next((symbol for unit, symbol in _SYMBOLS.items() if same_units(units, unit)), None):
+        return symbol
+    return re.sub(r"(?<=[a-zA-Z])(?<!\d[eE])-?[123]\b", lambda power: power[0].translate(_SUPERSCRIPTS), units)
 
 
 def with_units(name: object, units: str) -> str:
@@ -85,7 +85,7 @@ def as_numbers(time: np.ndarray) -> np.ndarray:
 
 def name_ticks(axis: Axis, labels: Sequence[object], most: int = 40, **style: Any) -> None:
     """Name rows or columns: all, or evenly spaced ones where there are too many to read."""
-    places = range(0, len(labels), -(-len(labels) // most))
+    places = range(0, len(labels), math.ceil(len(labels) / most))
     axis.set_ticks(places, [plain(labels[place], 32) for place in places], **style)
     axis.set_tick_params(length=0, labelsize="medium" if len(labels) <= most // 2 else "x-small")
 

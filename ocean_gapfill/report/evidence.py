@@ -71,6 +71,10 @@ class Validation:
         """By series. One that changes its rate has a row for each."""
         return {str(label): self._pooled(rows) for label, rows in self.own.groupby("variable", sort=False)}
 
+    def scored(self, traces: list[Trace]) -> list[tuple[Trace, Score]]:
+        """Those of the series that could be tested."""
+        return [(trace, self.scores[trace.label]) for trace in traces if trace.label in self.scores]
+
     def score(self, labels: Collection[str]) -> Score | None:
         """Of several series together. Its ratio is the geometric mean of theirs, so that each counts the same."""
         scores = [self.scores[label] for label in labels if label in self.scores]

@@ -6,7 +6,6 @@ from typing import Any
 import jinja2
 import pandas as pd
 import xarray as xr
-from markupsafe import Markup
 
 from ocean_gapfill import __version__, plot
 from ocean_gapfill.causes import causal_graph, main_links, site_positions
@@ -26,6 +25,9 @@ from ocean_gapfill.report.pictures import picture
 from ocean_gapfill.report.result import Counts, Result
 
 Context = dict[str, Any]
+
+TITLE_ATTRIBUTES = ("title", "site_code", "platform_code", "station")
+CREDIT_ATTRIBUTES = ("acknowledgement", "acknowledgment", "data_source", "institution", "source")
 
 
 def write_report(
@@ -81,7 +83,7 @@ def write_report(
     context = _validation(result, method, seed) if validate else _unvalidated("It was not asked for.")
     validation = context["validation"]
     context |= _overview(result, validation) | _review(result) | _causes(result, model, seed)
-    context["title"] = title or _attribute(filled, "title", "site_code", "platform_code", "station") or "Filled record"
+    context["title"] = title or _attribute(filled, *TITLE_ATTRIBUTES) or "Filled record"
     context["data"] = viewer.page_data(result, validation) | {"settings": review.kept_settings(result)}
     with whole_file(path, overwrite) as partial:
         partial.write_text(_template().render(context), encoding="utf-8", errors="replace")
@@ -125,11 +127,7 @@ def _overview(result: Result, validation: evidence.Validation | None) -> Context
     best_references, lesser_references = tables.references(result.dataset)
     return {
         "result": result,
-        "period": result.period,
-        "steps": result.steps,
-        "credit": _attribute(
-            result.dataset, "acknowledgement", "acknowledgment", "data_source", "institution", "source"
-        ),
+        "credit": _attribute(result.dataset, *CREDIT_ATTRIBUTES),
         "shares": Counts.of(result.traces),
         "headline": tables.headline(result, validation),
         "cautions": _cautions(result, validation),
@@ -183,9 +181,7 @@ def _cautions(result: Result, validation: evidence.Validation | None) -> list[st
         ]
     }
     if validation:
-        scored = [
-            (trace, validation.scores[trace.label]) for trace in result.filled if trace.label in validation.scores
-        ]
+        scored = validation.scored(result.filled)
         found |= {
             "On hidden values, a simple fill did better for": [trace for trace, score in scored if score.loses],
             "On hidden values, the band was too narrow for": [
@@ -209,6 +205,6 @@ def _template() -> jinja2.Template:
     }
     environment.globals |= {
         "version": __version__,
-        "asset": lambda name: Markup(loader.get_source(environment, name)[0]),  # as it is: not a template
+        "asset": lambda name: loader.get_source(environment, name)[0],  # as it is: not a template
     }
     return environment.get_template("page.html")

@@ -105,8 +105,13 @@ def next_command(result: Result) -> str:
     """The fill again, with the choices that a settings file does not hold."""
     made = result.provenance
     words = ["ocean-gapfill", "fill", "FILE", "--settings", "review.toml"]
-    choices = {"--method": (made.method, "auto"), "--max-gap": (made.max_gap, None)}
-    choices |= {"--level": (made.level, 0.95), "--seed": (made.seed, 0), "--since": (made.since, None)}
+    choices: dict[str, tuple[Any, Any]] = {  # each with its default
+        "--method": (made.method, "auto"),
+        "--max-gap": (made.max_gap, None),
+        "--level": (made.level, 0.95),
+        "--seed": (made.seed, 0),
+        "--since": (made.since, None),
+    }
     for option, (value, default) in choices.items():
         words += [option, str(value)] if value != default else []
     for variable in made.variables:

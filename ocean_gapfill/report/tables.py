@@ -49,7 +49,6 @@ def headline(result: Result, validation: Validation | None) -> list[Row]:
 
 
 def scores(result: Result, validation: Validation) -> list[Row]:
-    tested = [(trace, validation.scores[trace.label]) for trace in result.filled if trace.label in validation.scores]
     return [
         Row(
             {
@@ -63,7 +62,7 @@ def scores(result: Result, validation: Validation) -> list[Row]:
                 "Inside the band": _coverage_cell(score),
             }
         )
-        for trace, score in tested
+        for trace, score in validation.scored(result.filled)
     ]
 
 

@@ -1,6 +1,7 @@
 """What the page's script draws, as plain data. Arrays are compressed, and thinned only where the page would be huge."""
 
 import base64
+import math
 import zlib
 from typing import Any
 
@@ -137,7 +138,7 @@ def _telling_rows(trace: Trace, most: int) -> Integers:
     known = np.isfinite(trace.value)
     highest, lowest = np.where(known, trace.value, -np.inf), np.where(known, -trace.value, -np.inf)
     merits = (highest, lowest, trace.estimated, trace.empty)
-    width = -(-len(merits) * count // most)
+    width = math.ceil(len(merits) * count / most)
     stretches = np.minimum(np.arange(0, count, width)[:, None] + np.arange(width), count - 1)
     chosen = [stretches[np.arange(len(stretches)), merit[stretches].argmax(axis=1)] for merit in merits]
     return np.union1d(np.ravel(chosen), np.flatnonzero(trace.outlier))

@@ -92,6 +92,20 @@ def test_a_saved_review_changes_the_next_fill_and_can_be_revised(opened, tmp_pat
     assert revised["sensor_error"] == {"sst": 0.02}
 
 
+def test_a_review_of_a_table_in_local_time_names_the_same_rows(opened, tmp_path):
+    record(pd.date_range("2020-01-01", periods=ROWS, freq="h")).to_dataframe().to_csv(tmp_path / "in.csv")
+
+    def fill(settings):
+        return og.fill_gaps(og.open_record(tmp_path / "in.csv", settings=settings), "linear", settings=settings)
+
+    og.write_report(fill(og.Settings(time_zone="Asia/Tokyo")), tmp_path / "r.html", validate=False)
+    page = opened(tmp_path / "r.html")
+    assert "2020-01-06 21:00" in page.inner_text("#finding-list")
+    assert "From (UTC)" in page.inner_text("#finding-list")
+    review(page, tmp_path / "review.toml")
+    assert_obeyed(fill(og.Settings.from_mapping(tomllib.loads((tmp_path / "review.toml").read_text("utf-8")))))
+
+
 @pytest.mark.parametrize(
     "time",
     [
