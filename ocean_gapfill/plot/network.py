@@ -73,7 +73,8 @@ def graph(network: Any, ax: Axes | None = None, most_links: int | None = None) -
     signs = {link.get("sign") for *_, link in drawn}
     _key(ax, {meaning: colour for sign, (colour, meaning) in _SIGNS.items() if sign in signs}, drawn, below=0)
     _title(ax, len(drawn), len(links), "links")
-    ax.set_aspect("equal")
+    ax.margins(0)
+    ax.set_aspect("equal", adjustable="datalim")  # the Axes keep their size, so the key keeps its room
     ax.set_axis_off()
     return ax
 
@@ -162,7 +163,7 @@ def _circle(ax: Axes, nodes: list[Any]) -> dict[Any, Floats]:
         side = "center" if abs(x) < 0.15 else "right" if x < 0 else "left"
         height = "center" if abs(y) < 0.9 else "top" if y < 0 else "bottom"
         ax.text(1.1 * x, 1.1 * y, style.plain(node, 40).replace("[", "\n["), ha=side, va=height, fontsize="small")
-    ax.set(xlim=(-1.5, 1.5), ylim=(-1.35, 1.35))
+    ax.update_datalim([(-1.7, -1.35), (1.7, 1.35)])  # with room for the names
     return places
 
 
@@ -174,7 +175,7 @@ def _column(ax: Axes, nodes: list[Any]) -> dict[Any, Floats]:
         ax.plot(x, y, "o", ms=6, color=style.OBSERVED, zorder=3)
         ax.text(-0.41, y, style.plain(node, 40), ha="right", va="center", fontsize=size)
     ax.hlines([y for _, y in places.values()], -0.4, 0, color="#e3e6e9", lw=0.7, zorder=0)
-    ax.set(xlim=(-0.95, 0.45), ylim=(-0.04, 1.04))  # with room for the names
+    ax.update_datalim([(-0.95, -0.04), (0.45, 1.04)])  # with room for the names
     return places
 
 
@@ -245,7 +246,7 @@ def _key(ax: Axes, colours: dict[str, str], drawn: list[Link], below: float) -> 
         handles.append(Line2D([], [], ls="", label=f"delay {usual} unless marked"))
     if handles:
         place: style.Look = {"loc": "upper center", "bbox_to_anchor": (0.5, below)}
-        ax.legend(handles=handles, ncols=3, frameon=False, fontsize="small", **place)
+        ax.legend(handles=handles, ncols=2, frameon=False, fontsize="small", **place)
 
 
 def _title(ax: Axes, drawn: int, total: int, things: str) -> None:
