@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ocean_gapfill.causality.conditioning import expectations, standardised
-from ocean_gapfill.causality.discovery import adjusted
+from ocean_gapfill.causality.discovery import cutoff
 from ocean_gapfill.causality.regression import regress
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats, Integers, Mask
@@ -110,4 +110,5 @@ def seed_strength(flows: Flows, rate: float = 0.05) -> Floats:
     Li, Zhang and Liu (2021) use signed τ, and call |τ| > 1% significant. But a flow's sign says whether the source
     steadies the target, not which way it runs; and 1% is passed by a quarter of independent red-noise pairs.
     """
-    return np.where(adjusted(flows.p_value) <= rate, abs(flows.normalized), 0.0)
+    is_significant = flows.p_value <= cutoff(flows.p_value, rate, any_dependence=False)
+    return np.where(is_significant, abs(flows.normalized), 0.0)

@@ -115,7 +115,7 @@ def delay_in_steps(anomalies: Anomalies, max_delay: Length) -> int:
 
 
 def as_dataset(flows: Flows, labels: list[str]) -> xr.Dataset:
-    arrays = (*flows[:4], adjusted(flows.p_value, any_dependence=True), flows.count)
+    arrays = (*flows[:4], adjusted(flows.p_value), flows.count)
     variables = {
         name: (("source", "target"), array, attributes)
         for (name, attributes), array in zip(ATTRIBUTES.items(), arrays, strict=True)

@@ -89,13 +89,13 @@ def causal_graph(
     series = anomalies.series
     links = delayed_links(anomalies.grids, step, longest_delay, multivariate)
     p_value = as_flows(links, len(series)).p_value
-    adjusted_p_value = adjusted(p_value, any_dependence=True)
+    adjusted_p_value = adjusted(p_value)
 
     graph = nx.DiGraph(false_discovery_rate=float(false_discovery_rate), max_delay=longest_delay)
     graph.add_nodes_from((each.label, _node(each, anomalies)) for each in series)
     significant = [pair for pair in links if adjusted_p_value[pair] <= false_discovery_rate]
     significant.sort(key=lambda pair: -links[pair].mean("strength"))
-    threshold = cutoff(p_value, false_discovery_rate) if significant else 0.0
+    threshold = cutoff(p_value, false_discovery_rate)
     for rank, pair in enumerate(significant, start=1):
         source, target = (series[end] for end in pair)
         values = {"rank": rank, **_link(links[pair], source, target, anomalies.homes[target.label])}
