@@ -151,7 +151,7 @@ def simulate_array(sites: int = 4, seed: int = 0, days: int = 90) -> list[tuple[
         truth["longitude"] = truth.longitude.copy(data=-30.0 + site / 2)
         source = "Simulated, not measured: ocean_gapfill.simulation.simulate_array"
         truth.attrs = {"platform_code": f"M{site + 1}", "source": source, "Conventions": "CF-1.8"}
-        start = rng.integers(1, count - count // 6 - 1)
+        start = int(rng.integers(1, count - count // 6 - 1))
         records.append((truth, with_silence(truth, start, start + count // 6)))
     return records
 

@@ -125,7 +125,7 @@ def _humidity(found: dict[Quantity, list[OutsideSeries]]) -> Iterator[OutsideSer
     air_scale, dew_scale = (conversion(each.series.units, "degC") for each in (air, dew))
     if air_scale and dew_scale:
         times, temperature, dew_point = _paired(air, dew)
-        humidity = relative_humidity(np.polyval(air_scale, temperature), np.polyval(dew_scale, dew_point))
+        humidity = relative_humidity(air_scale[0] * temperature + air_scale[1], dew_scale[0] * dew_point + dew_scale[1])
         yield _derived(Quantity.HUMIDITY, air, dew, times, humidity, units="percent", lower=0.0, upper=100.0)
 
 

@@ -33,7 +33,7 @@ _COORDINATES = {
 class Cells(NamedTuple):
     """Some cells of a grid, the nearest to a position first."""
 
-    index: Integers  # (cell, horizontal dimension)
+    indices: Integers  # (cell, horizontal dimension)
     latitude: Floats
     longitude: Floats
     distance: Floats  # km
@@ -115,9 +115,10 @@ class GridFile:
         versions = [dim for dim in variable.dims if dim in VERSIONS]
         shape = [len(each) for each in levels.values()]
         values = np.empty((len(rows), *shape, len(index)), np.promote_types(variable.dtype, np.float32))
+        in_one_cell = prod(shape) * prod(variable.sizes[dim] for dim in versions)
         for box, inside in _boxes(index):
-            size = prod(shape) * prod(each.stop - each.start for each in box) * prod(map(self.ds.sizes.get, versions))
-            batch = max(VALUES_IN_ONE_READ // size, 1)
+            in_one_row = in_one_cell * prod(each.stop - each.start for each in box)
+            batch = max(VALUES_IN_ONE_READ // in_one_row, 1)
             offsets = index[inside] - np.array([each.start for each in box], int)
             window = dict(zip(self.horizontal, box, strict=True))
             for start in range(0, len(rows), batch):
@@ -139,15 +140,19 @@ def damaged(name: str) -> InputError:
 
 def is_grid(ds: xr.Dataset) -> bool:
     """Whether a Dataset, decoded or not, is a field from which points are to be taken."""
+    variables = ds.variables.values()
+    if any({"sample_dimension", "instance_dimension"} & set(each.attrs) for each in variables):
+        return False  # stations in a ragged layout
+    time_dims = {dim for each in variables if each.ndim == 1 and _is_time(each) for dim in each.dims}
+    fields = [each for name, each in ds.data_vars.items() if not _axis_of(name, each)]
     for latitude, longitude in _coordinate_pairs(ds):
         dims = {*latitude.dims, *longitude.dims}
+        if dims & time_dims:
+            continue  # a station's file may give its position at each time
         points = prod(ds.sizes[dim] for dim in dims)
-        # A station's file may give its position at each time, and then has no other dimension of any length.
-        along_time = any(_is_time(each) and each.dims and {*each.dims} <= dims for each in ds.variables.values())
-        has_field = any(dims <= set(each.dims) for name, each in ds.data_vars.items() if not _axis_of(name, each))
-        is_wide = points > (1 if len(dims) == 2 else MOST_STATIONS) or "expver" in ds.variables
-        is_ragged = any({"sample_dimension", "instance_dimension"} & set(each.attrs) for each in ds.variables.values())
-        if has_field and is_wide and not along_time and not is_ragged:
+        is_wide = points > (1 if len(dims) == 2 else MOST_STATIONS)
+        # Even one point of ERA5 has versions to merge.
+        if (is_wide or "expver" in ds.variables) and any(dims <= set(field.dims) for field in fields):
             return True
     return False
 
@@ -198,7 +203,7 @@ def _coordinate_pairs(ds: xr.Dataset) -> list[tuple[xr.Variable, xr.Variable]]:
     for name, variable in ds.variables.items():
         if name not in bounds:
             found[_axis_of(name, variable)].append(variable)
-    pairs = {}
+    pairs: dict[Hashable, tuple[xr.Variable, xr.Variable]] = {}
     for latitude, longitude in product(found["latitude"], found["longitude"]):
         if latitude.dims == longitude.dims or latitude.ndim == longitude.ndim == 1:
             pairs.setdefault((latitude.dims, longitude.dims), (latitude, longitude))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import xarray as xr
@@ -25,9 +26,10 @@ from ocean_gapfill.references.products import FEWEST_POINTS, MOST_POINTS, OutOfR
 from ocean_gapfill.references.series import Origin, OutsideSeries, observations_of
 from ocean_gapfill.references.sites import Period, SiteFile, sites_of
 from ocean_gapfill.references.sources import listed, sorted_sources
+from ocean_gapfill.transforms.channels import varies
 
-Source = str | os.PathLike[str] | Data
-Given = Source | Sequence[Source] | References | None
+Source: TypeAlias = str | os.PathLike[str] | Data
+Given: TypeAlias = Source | Sequence[Source] | References | None
 
 
 def open_references(references: Given, record: Record, uses: Sequence[ReferenceUse] | None = None) -> References:
@@ -108,10 +110,11 @@ def _grid_offers(
             misses.append(miss)
     if len(misses) == len(around):
         raise misses[0]
-    return [(Origin(name, "grid"), _series_at(name, at_points)) for name, at_points in by_product.values()]
+    may_be_land = points is None  # a model's points are known to be wet, even in a week without rain
+    return [(Origin(name, "grid"), _series_at(name, found, may_be_land)) for name, found in by_product.values()]
 
 
-def _series_at(product: str, at_points: dict[Position, xr.Dataset]) -> list[OutsideSeries]:
+def _series_at(product: str, at_points: dict[Position, xr.Dataset], may_be_land: bool) -> list[OutsideSeries]:
     """A point may hold nothing but a count or a constant that stands for land. It is a fault only if all do."""
     offered, faults = [], []
     for point in track(list(at_points), f"Reading {product}"):
@@ -121,7 +124,7 @@ def _series_at(product: str, at_points: dict[Position, xr.Dataset]) -> list[Outs
             faults.append(fault)
         else:
             offered += with_derived(observations_of(record, Origin(product, "grid", point)))
-    if not offered:
+    if not offered or (may_be_land and not any(varies(each.values) for each in offered)):
         raise faults[0] if faults else only_land(product)
     return offered
 

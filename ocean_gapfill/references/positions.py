@@ -1,6 +1,6 @@
 """Positions on the globe, and the distances between them."""
 
-from itertools import product
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -52,19 +52,23 @@ def position_of(ds: xr.Dataset, settings: Settings | None = None) -> Position | 
 
 def positions_of(ds: xr.Dataset, settings: Settings) -> list[Position]:
     """The same for a record that may have several stations along a dimension."""
-    axes: dict[str, list[xr.Variable]] = {"latitude": [], "longitude": []}
-    times = time_axes(ds)
+    if settings.latitude is None and settings.longitude is None:
+        measured_along = {dim for variable in ds.data_vars.values() if variable.ndim > 1 for dim in variable.dims}
+        for dim in sorted(measured_along - time_axes(ds).keys(), key=str):
+            north, east = (_coordinate_along(ds, dim, axis) for axis in ("latitude", "longitude"))
+            if north is not None and east is not None:
+                is_known = np.isfinite(north + east)
+                return list(dict.fromkeys(map(Position.at, north[is_known], east[is_known])))
+    position = position_of(ds, settings)
+    return [position] if position else []
+
+
+def _coordinate_along(ds: xr.Dataset, dim: Hashable, axis: str) -> Floats | None:
     for name, variable in ds.variables.items():
-        for axis, found in axes.items():
-            is_fixed = variable.ndim == 1 and variable.dims[0] not in times and variable.dtype.kind in "fiu"
-            if is_fixed and (standard_name(name, variable) == axis or names_coordinate(name, axis)):
-                found.append(variable)
-    pairs = [(north, east) for north, east in product(*axes.values()) if north.dims == east.dims and north.size > 1]
-    measured_along = {dim for variable in ds.data_vars.values() if variable.ndim > 1 for dim in variable.dims}
-    if settings.latitude is None and settings.longitude is None and pairs and pairs[0][0].dims[0] in measured_along:
-        placed = np.column_stack([each.values for each in pairs[0]]).astype(float)
-        return list(dict.fromkeys(Position.at(*row) for row in placed if np.isfinite(row).all()))
-    return [position] if (position := position_of(ds, settings)) else []
+        is_axis = standard_name(name, variable) == axis or names_coordinate(name, axis)
+        if is_axis and variable.dims == (dim,) and variable.size > 1 and variable.dtype.kind in "fiu":
+            return variable.values.astype(float)
+    return None
 
 
 def signed_degrees(longitude: ArrayLike) -> Floats:

@@ -1,6 +1,7 @@
 """A gridded product, in one file or many: choose its wet points near a station, and read them as small Datasets."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
@@ -20,7 +21,7 @@ FEWEST_POINTS, MOST_POINTS = 4, 25  # for each variable: the corners of the stat
 MOST_SERIES, MOST_VALUES = 250, 30_000_000  # of one product; a rich or long one offers fewer points
 MOST_LEVELS = 8
 REACH_CELLS, REACH_KM = 5, 50.0  # a station in a bay takes the open water this far out, whichever is further
-MARGIN_DAYS = 2
+MARGIN_DAYS = 2  # read beyond each end of the record, for a series that is moved by its lag
 PROBES = 12  # times at which a cell is tested for water: ice and cloud hide it at some
 # The others speak of packed numbers, or of the grid.
 _KEPT_ATTRIBUTES = ("units", "standard_name", "long_name", "ancillary_variables", "flag_values", "flag_meanings")
@@ -45,6 +46,63 @@ class _Part(NamedTuple):
     file: GridFile
     cells: Cells
     rows: Integers
+
+
+class _Field(NamedTuple):
+    """One variable of a product, with the files that hold it and the levels that are read."""
+
+    name: str
+    parts: list[_Part]
+    levels: dict[Hashable, Integers]
+
+    @classmethod
+    def of(cls, name: str, parts: list[_Part], station: Station, points: Sequence[Position] | None) -> "_Field":
+        return cls(name, parts, _levels(parts[0].file, name, station.depths if points is None else None))
+
+    @property
+    def variable(self) -> xr.Variable:
+        return self.parts[0].file.ds.variables[self.name]
+
+    @property
+    def is_flag(self) -> bool:
+        return is_flag(self.name, self.variable)
+
+    @property
+    def shape(self) -> list[int]:
+        """At one time and point."""
+        return [len(each) for each in self.levels.values()]
+
+    def wet_points(self) -> list[Position]:
+        """The points within reach at which it has values, nearest first."""
+        distances: dict[Position, float] = {}
+        probed = _spread(len(self.parts), PROBES)
+        for file, cells, rows in (self.parts[number] for number in probed):
+            probes = rows[_spread(len(rows), PROBES // len(probed))]
+            values = file.read(self.name, probes, self.levels, cells.indices)
+            is_wet = np.isfinite(values).reshape(-1, len(cells.indices)).any(axis=0)
+            for cell in np.flatnonzero(is_wet)[:MOST_POINTS]:
+                distances.setdefault(cells.point(cell), round(float(cells.distance[cell]), 2))
+        return sorted(distances, key=distances.__getitem__)
+
+    def read(self, points: list[Position]) -> xr.Dataset:
+        """Its values at the points, through all its files. Of two that hold one time, the first with values counts."""
+        blocks = []
+        for file, cells, rows in self.parts:
+            found = {number: cell for number, point in enumerate(points) if (cell := cells.find(point)) is not None}
+            block = np.full((len(rows), *self.shape, len(points)), np.nan, np.float32)
+            if found:
+                block[..., list(found)] = file.read(self.name, rows, self.levels, cells.indices[list(found.values())])
+            blocks.append(block)
+            file.ds.close()  # an open file holds a cache of its chunks; xarray opens it again if need be
+        values = np.concatenate(blocks)
+        stamps = np.concatenate([part.file.time.values[part.rows] for part in self.parts])
+        with_values = np.flatnonzero(np.isfinite(values).reshape(len(values), -1).any(axis=1))
+        stamps, first = np.unique(stamps[with_values], return_index=True)
+
+        axes = self.parts[0].file.ds.variables
+        coords = {"time": stamps, **{dim: axes[dim][index] for dim, index in self.levels.items() if dim in axes}}
+        attrs = {key: value for key, value in self.variable.attrs.items() if key in _KEPT_ATTRIBUTES}
+        return xr.Dataset({self.name: (["time", *self.levels, "point"], values[with_values[first]], attrs)}, coords)
 
 
 @dataclass(frozen=True)
@@ -78,31 +136,32 @@ class Product:
                 return False
         return not any(_hold_the_same(part.file, new.file) for part in self.parts)
 
-    def read(self, station: Station, points: Sequence[Position] | None = None) -> Iterator[tuple[Position, xr.Dataset]]:
+    def read(self, station: Station, points: Sequence[Position] | None = None) -> dict[Position, xr.Dataset]:
         """The record of each point: those given, with every level, or else each variable's nearest wet ones."""
-        parts = [part for part in self.parts if len(part.rows)]
-        names = dict.fromkeys(name for part in parts for name in part.file.variables)
-        holders = {name: [part for part in parts if name in part.file.variables] for name in names}
-        levels = {name: _levels(holders[name][0].file, name, None if points else station.depths) for name in names}
-        flags = [name for name in names if is_flag(name, holders[name][0].file.ds.variables[name])]
+        holders: dict[str, list[_Part]] = defaultdict(list)
+        for part in self.parts:
+            for name in part.file.variables if len(part.rows) else ():
+                holders[name].append(part)
+        fields = _without_stray_flags([_Field.of(name, parts, station, points) for name, parts in holders.items()])
+        measured = [field for field in fields if not field.is_flag]
         if points is None:
-            count = min(_affordable_points(holders, levels), station.most_points)
-            chosen = {
-                name: _wet_points(holders[name], name, levels[name])[:count] for name in names if name not in flags
-            }
+            count = min(_affordable_points(measured), station.most_points)
+            chosen = {field.name: field.wet_points()[:count] for field in measured}
         else:
-            on_this_grid = [point for point in points if parts[0].cells.find(point) is not None]
-            chosen = {name: on_this_grid for name in names if name not in flags}
-        if not any(chosen.values()):
-            raise only_land(self.name)
+            on_this_grid = [point for point in points if self.parts[0].cells.find(point) is not None]
+            chosen = {field.name: on_this_grid for field in measured}
         all_points = list(dict.fromkeys(point for own in chosen.values() for point in own))
-        # A land mask or a quality level that no variable names as its flag is of no use.
-        linked = " ".join(text(holders[name][0].file.ds.variables[name], "ancillary_variables") for name in chosen)
-        chosen |= {name: all_points for name in flags if name in linked.split()}
-        fields = {name: _read(holders[name], name, levels[name], own) for name, own in chosen.items() if own}
-        for point in all_points:
-            here = [fields[name].isel(point=chosen[name].index(point)) for name in fields if point in chosen[name]]
-            yield point, _as_record(here)
+        if not all_points:
+            raise only_land(self.name)
+
+        at_points: dict[Position, list[xr.Dataset]] = {point: [] for point in all_points}
+        for field in fields:
+            own = chosen.get(field.name, all_points)
+            if own:
+                values = field.read(own)
+                for number, point in enumerate(own):
+                    at_points[point].append(values.isel(point=number))
+        return {point: xr.merge(own, join="outer", compat="override") for point, own in at_points.items()}
 
 
 def only_land(name: str) -> OutOfReach:
@@ -138,7 +197,7 @@ def _cells_around(file: GridFile, station: Station) -> Cells | None:
     """The cells within reach of the station, or None if it lies outside the grid."""
     if station.position is None:
         if file.is_one_point:
-            return file.cells_near(Position.at(file.latitude.item(), file.longitude.item()))
+            return file.cells_near(Position.at(file.latitude.values.item(), file.longitude.values.item()))
         raise InputError(
             f"The reference {file.name} is a grid, and the record gives no single position to look up in it. "
             "Give latitude and longitude in the settings."
@@ -164,7 +223,7 @@ def _spacing(file: GridFile, cells: Cells) -> float:
     around = file.cells_near(cells.point(0))
     if len(file.horizontal) == 1:
         return float(around.distance[:7].max())  # a node of a triangular mesh has six neighbours
-    adjacent = np.abs(around.index - around.index[0]).sum(axis=1) == 1
+    adjacent = np.abs(around.indices - around.indices[0]).sum(axis=1) == 1
     return float(around.distance[adjacent].max(initial=0))
 
 
@@ -207,50 +266,17 @@ def _levels(file: GridFile, name: str, depths: Sequence[float] | None) -> dict[H
     return chosen
 
 
-def _affordable_points(holders: dict[str, list[_Part]], levels: dict[str, dict[Hashable, Integers]]) -> int:
-    series = {name: prod(map(len, levels[name].values())) for name in holders}
-    values = sum(series[name] * len(part.rows) for name, parts in holders.items() for part in parts)
-    return int(np.clip(min(MOST_SERIES // sum(series.values()), MOST_VALUES // values), FEWEST_POINTS, MOST_POINTS))
+def _without_stray_flags(fields: list[_Field]) -> list[_Field]:
+    """A land mask or a quality level is of no use, unless a variable names it as its flag."""
+    linked = {name for field in fields for name in text(field.variable, "ancillary_variables").split()}
+    return [field for field in fields if not field.is_flag or field.name in linked]
 
 
-def _wet_points(parts: list[_Part], name: str, levels: dict[Hashable, Integers]) -> list[Position]:
-    """The points within reach at which a variable has values, nearest first."""
-    distances: dict[Position, float] = {}
-    probed = _spread(len(parts), PROBES)
-    for file, cells, rows in (parts[index] for index in probed):
-        probes = rows[_spread(len(rows), PROBES // len(probed))]
-        values = file.read(name, probes, levels, cells.index).reshape(-1, len(cells.index))
-        for cell in np.flatnonzero(np.isfinite(values).any(axis=0))[:MOST_POINTS]:
-            distances.setdefault(cells.point(cell), round(float(cells.distance[cell]), 2))
-    return sorted(distances, key=distances.__getitem__)
+def _affordable_points(fields: list[_Field]) -> int:
+    series = sum(prod(field.shape) for field in fields)
+    values = sum(prod(field.shape) * len(part.rows) for field in fields for part in field.parts)
+    return max(min(MOST_SERIES // max(series, 1), MOST_VALUES // max(values, 1)), FEWEST_POINTS)
 
 
 def _spread(length: int, count: int) -> Integers:
     return np.unique(np.linspace(0, length - 1, count).round().astype(int))
-
-
-def _read(parts: list[_Part], name: str, levels: dict[Hashable, Integers], points: list[Position]) -> xr.DataArray:
-    """One variable at the points, through all its files. Where two files hold a time, the first with values counts."""
-    blocks = []
-    for file, cells, rows in parts:
-        found = {number: cell for number, point in enumerate(points) if (cell := cells.find(point)) is not None}
-        block = np.full((len(rows), *map(len, levels.values()), len(points)), np.nan, np.float32)
-        if found:
-            block[..., list(found)] = file.read(name, rows, levels, cells.index[list(found.values())])
-        blocks.append(block)
-        file.ds.close()  # an open file holds a cache of its chunks; xarray opens it again if need be
-    values = np.concatenate(blocks)
-    stamps = np.concatenate([part.file.time.values[part.rows] for part in parts])
-    with_values = np.flatnonzero(np.isfinite(values).reshape(len(values), -1).any(axis=1))
-    stamps, first = np.unique(stamps[with_values], return_index=True)
-
-    ds = parts[0].file.ds
-    attrs = {key: value for key, value in ds.variables[name].attrs.items() if key in _KEPT_ATTRIBUTES}
-    coords = {dim: ds[dim].variable[index] for dim, index in levels.items() if dim in ds.variables}
-    dims = ["time", *levels, "point"]
-    return xr.DataArray(values[with_values[first]], {"time": stamps, **coords}, dims, name, attrs)
-
-
-def _as_record(fields: list[xr.DataArray]) -> xr.Dataset:
-    """The variables of one point, on the union of their times."""
-    return xr.merge([field.to_dataset() for field in fields], join="outer", compat="override", combine_attrs="override")

@@ -226,7 +226,7 @@ class _Regression(NamedTuple):
 
     def _weights(self, predictors: Integers) -> Floats:
         gram = self.training_gram[:, predictors[:, None], predictors]
-        return np.linalg.solve(gram, self.training_moment[:, predictors])
+        return np.linalg.solve(gram, self.training_moment[:, predictors]).astype(float, copy=False)
 
 
 def _add_one_by_one(

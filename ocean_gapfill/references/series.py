@@ -12,7 +12,6 @@ from ocean_gapfill.record.resampling import resample
 from ocean_gapfill.references.positions import Position
 from ocean_gapfill.sampling.schedule import Grid
 from ocean_gapfill.screen.screening import screen_together
-from ocean_gapfill.transforms.channels import varies
 
 Kind = Literal["grid", "station", "neighbour"]
 
@@ -68,7 +67,7 @@ class OutsideSeries:
 
 
 def observations_of(record: Record, origin: Origin) -> list[OutsideSeries]:
-    """The series of a record that vary, without rejected values, an earlier fill's estimates or doubted readings."""
+    """The series of a record, without rejected values, an earlier fill's estimates or doubted readings."""
     doubted = {} if origin.kind == "grid" else _doubted_rows(record)  # a model has no sensors to fail
     found = []
     for timeline in record.timelines:
@@ -77,7 +76,7 @@ def observations_of(record: Record, origin: Origin) -> list[OutsideSeries]:
             good[doubted.get(column.series.label, [])] = False
             times = timeline.times if good.all() else timeline.times[good]
             values = column.values[good] * column.scale
-            if varies(values):
+            if len(values):
                 found.append(OutsideSeries(origin, column.series, times, values, timeline.clock))
     return found
 
@@ -100,6 +99,8 @@ def _shift_onto(grid: Grid, times: Floats) -> float:
     Daily means are stamped at midnight by some and at noon by others. Both mean the same day, and interpolation would
     blur each day with the next.
     """
+    if len(times) < 2:
+        return 0.0
     middle = len(times) // 2
     step = np.median(np.diff(times[middle - 1 : middle + 100]))
     own_phase, grid_phase = times[middle] % grid.step, grid.centre % grid.step

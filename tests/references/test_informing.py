@@ -103,6 +103,13 @@ def test_a_saved_model_takes_the_same_points_from_another_download(world, pair, 
         og.fit(station, "linear").fill(station, references=grid)
 
 
+def test_a_model_takes_a_week_in_which_its_reference_never_changes(world):
+    grid = world.grid().clip(min=0, keep_attrs=True)
+    station = world.station(grid.height[:, 0, 0].values + 0.1 * world.wander(), gap=slice(30, 40))
+    calm = og.fit(station, references=grid).fill(station.isel(time=slice(20, 44)), references=grid.clip(max=0))
+    assert calm.level.notnull().all()
+
+
 def test_a_model_does_not_take_one_station_for_another(world):
     truth = world.wander()
     neighbour = world.station(truth + 0.1 * world.wander(), latitude=None, gap=slice(0), platform_code="A")
