@@ -1,5 +1,7 @@
 """List the faults of a record's sensors."""
 
+from collections.abc import Hashable
+
 import pandas as pd
 import xarray as xr
 
@@ -65,7 +67,9 @@ def review_text(findings: pd.DataFrame, settings: Settings | None = None) -> str
     earlier = given.get("bad_periods", [])
     verdicts = ["sure" if sure else "doubted" for sure in findings["sure"]]
     review = Settings.from_mapping(given | {"bad_periods": [*earlier, *periods]})
-    comments = {("bad_periods", position): verdict for position, verdict in enumerate(verdicts, len(earlier))}
+    comments: dict[Hashable, str] = {
+        ("bad_periods", position): verdict for position, verdict in enumerate(verdicts, len(earlier))
+    }
     text = as_toml(review, _REVIEW_HEADING, comments)
     unused = [name for name in ("bad_periods", "good_periods", "leave_periods") if not getattr(review, name)]
     return text + "".join(f"\n{name} = [\n]\n" for name in unused)

@@ -79,7 +79,8 @@ def find_far_ends(suspect: Suspect) -> Iterator[Finding]:
     values = suspect.residuals.values
     for begin, end, longest in _divers(suspect):
         changes = abs(np.diff(values[begin:end]))
-        entry, recovery = begin + 1 + np.argmax(changes[:longest]), end - 1 - np.argmax(changes[::-1][:longest])
+        entry = begin + 1 + int(np.argmax(changes[:longest]))
+        recovery = end - 1 - int(np.argmax(changes[::-1][:longest]))
         for first, stop, edge in ((begin, entry, entry), (recovery, end, recovery)):
             level, rest = float(np.median(values[first:stop])), values[begin + longest : end - longest]
             size = level - float(np.median(rest))

@@ -97,8 +97,9 @@ def _rough_windows(roughness: Floats, jumps: Floats, tails: float) -> Iterator[t
     stop, flank = np.minimum(first + length, count), np.maximum(length, SHORTEST_FLANK)
     around = np.fmax(sums.mean(first - flank, first), sums.mean(stop, stop + flank))
     contrast = sums.mean(first, stop) - np.nan_to_num(around, nan=np.log(TYPICAL))
-    is_rough = contrast > np.log(NOTICED * tails) * np.maximum(1, np.sqrt(SHORTEST_FLANK / length))
-    zigzags = Sums.of(np.sign(jumps[1:] * jumps[:-1])).mean(first, stop - 1) < 0
+    # A window may hold as little as half of a burst.
+    is_rough = contrast > np.log(np.maximum(NOTICED, DOUBTED * tails**2 * np.sqrt(LONG / (2 * length))))
+    zigzags = Sums.of(np.sign(jumps[1:] * jumps[:-1])).mean(first, stop - 1) < COLOURED
     noticed = np.flatnonzero(is_rough & zigzags)
     taken = np.zeros(count, bool)
     for window in noticed[np.argsort(-contrast[noticed] * np.sqrt(length[noticed]), kind="stable")]:

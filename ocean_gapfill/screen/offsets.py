@@ -6,7 +6,7 @@ is seldom fitted: its anomalies mostly begin suddenly and fade, where fouling gr
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ STEP_DOUBTED, DRIFT_DOUBTED = 21.0, 19.0  # log odds
 OPEN_STEP_DOUBTED, OPEN_DRIFT_DOUBTED = 27.0, 22.0  # for those that the record, or a deployment, cuts short
 SHIFT_DOUBTED = 32.0  # for a jump that lasts, as a front's may
 RELAPSES, RELAPSE_ODDS = 2, 3.0  # a sensor that drifted one way so often is likelier to do so again, by these log odds
+HOPELESS = 2.0  # log odds of a step's jumps, which no level could make up for
 MOST_PARTNERS = 32  # later jumps, among which a step's end is sought
 MOST_OF_A_STEP = 0.6
 UNEQUAL = 0.1  # a fault's gain changes with the level, so that its two jumps differ by about this share
@@ -71,6 +72,14 @@ class Candidates(NamedTuple):
     margin: Floats  # the evidence, less what is needed
 
 
+class Candidate(NamedTuple):
+    judge: Callable[[Suspect, int, int, float], Finding | None]  # asks the other series, and words the finding
+    first: int
+    stop: int
+    size: float
+    margin: float
+
+
 def find_offsets(suspect: Suspect) -> Iterator[Finding]:
     """The clearest come first."""
     jumps = Jumps.of(suspect)
@@ -81,9 +90,9 @@ def find_offsets(suspect: Suspect) -> Iterator[Finding]:
         _open_drift: _open_drifts(suspect),
     }
     found = [
-        (judge, *(field[index] for field in candidates))
-        for judge, candidates in searches.items()
-        for index in np.flatnonzero(candidates.margin > -RELAPSE_ODDS)
+        Candidate(judge, int(each.first[index]), int(each.stop[index]), each.size[index], each.margin[index])
+        for judge, each in searches.items()
+        for index in np.flatnonzero(each.margin > -RELAPSE_ODDS)
     ]
     settled, drifts = np.zeros_like(suspect.taken), Counter[bool]()
     for judge, first, stop, size, margin in sorted(found, key=_precedence, reverse=True):
@@ -96,9 +105,8 @@ def find_offsets(suspect: Suspect) -> Iterator[Finding]:
     yield from _shifts(suspect, jumps, settled)
 
 
-def _precedence(candidate: tuple) -> float:
-    judge, *_, margin = candidate
-    return margin + TWO_JUMPS_ODDS * (judge is _step and margin > 0)
+def _precedence(candidate: Candidate) -> float:
+    return candidate.margin + TWO_JUMPS_ODDS * (candidate.judge is _step and candidate.margin > 0)
 
 
 def _steps(suspect: Suspect, jumps: Jumps) -> Candidates:
@@ -115,7 +123,7 @@ def _steps(suspect: Suspect, jumps: Jumps) -> Candidates:
     mismatch = _surprise((jumps.size[onset] + jumps.size[end]) / allowed)
     evidence = jumps.surprise[onset] + jumps.surprise[end] - mismatch - np.log(length)
     is_equal = abs(jumps.size[onset] + jumps.size[end]) < np.maximum(abs(size), 3 * allowed)
-    hopeful = is_equal & (evidence > 0)
+    hopeful = is_equal & (evidence > HOPELESS)
     first, stop, size = jumps.position[onset[hopeful]], jumps.position[end[hopeful]], size[hopeful]
     evidence = evidence[hopeful] + level_evidence(suspect, first, stop, size, BOX)
     margin = evidence - STEP_DOUBTED
@@ -198,7 +206,7 @@ def _shifts(suspect: Suspect, jumps: Jumps, settled: Mask) -> Iterator[Finding]:
             yield suspect.finding(at, at + 1, Kind.STEP, size[index], reason)
 
 
-def _surprise(score: Floats) -> Floats:
+def _surprise(score: Floats | float) -> Floats:
     """How much less likely than no jump at all a natural jump of this many standard deviations is, as a log."""
     return (DEGREES + 1) / 2 * np.log1p(score**2 / (DEGREES - 2))
 

@@ -135,7 +135,7 @@ def _least_squares(table: Floats) -> tuple[Floats, float]:
 def _solve(products: Floats) -> Floats:
     predictors = products[:-1, :-1]
     ridge = 1e-6 * predictors.diagonal() + np.finfo(float).tiny ** 0.5  # twins and constants make it singular
-    return np.linalg.solve(predictors + np.diag(ridge), products[:-1, -1])
+    return np.linalg.solve(predictors + np.diag(ridge), products[:-1, -1]).astype(float)
 
 
 def _lags(panel: Panel, changes: int) -> Integers:

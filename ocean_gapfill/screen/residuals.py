@@ -82,9 +82,18 @@ def residuals_of(panel: Panel, inputs: Inputs, column: int, fit: Regression, usu
     roughness, roughness_alone = roughness / by_hour, roughness_alone / by_hour
     anomaly = inputs.anomalies[column]
     level = anomaly - fit.level_weights @ inputs.anomalies[inputs.columns(fit.level_neighbours)]
-    scores_alone = alone / usual_alone
     return Residuals(
-        rows, values[rows], *jumps, usual, *scores_alone, roughness, roughness_alone, anomaly[rows], level[rows]
+        rows=rows,
+        values=values[rows],
+        forward=jumps[0],
+        backward=jumps[1],
+        usual=usual,
+        forward_alone=alone[0] / usual_alone,
+        backward_alone=alone[1] / usual_alone,
+        roughness=roughness,
+        roughness_alone=roughness_alone,
+        anomaly=anomaly[rows],
+        level=level[rows],
     )
 
 

@@ -158,7 +158,7 @@ def _suspects(panel: Panel, ranges: Mapping[int, Range], known: Mapping[int, Nor
 
 
 def _test(suspect: Suspect) -> list[Finding]:
-    findings = []
+    findings: list[Finding] = []
     for find in (find_far_ends, find_in_air, find_noise, find_spikes):
         findings += _untaken(suspect, find(suspect))
     # The jumps in noise and spikes are accounted for. Those at a detached stretch may still end a longer drift.

@@ -42,7 +42,7 @@ def _candidates(suspect: Suspect) -> Iterator[tuple[float, int, int]]:
     # Where high readings lie far apart by nature, as turbidity's do, a leap up counts for less.
     away, back = np.where(leaps > 0, leaps / suspect.range.skew**SKEW_POWER, leaps)
     after_gap = np.diff(residuals.rows, prepend=residuals.rows[0]) > suspect.spacing
-    for first in np.flatnonzero(abs(away) > np.where(after_gap, BESIDE_A_GAP, DOUBTED)):
+    for first in np.flatnonzero(abs(away) > np.where(after_gap, BESIDE_A_GAP, DOUBTED)).tolist():
         for stop in range(first + 1, min(first + LONGEST_SPIKE + 1, len(away))):
             if away[first] * back[stop] > 0:
                 lesser, greater = sorted([abs(away[first]), abs(back[stop])])

@@ -106,10 +106,11 @@ class Suspect:
         )
         return np.union1d(self.deployments, 1 + np.flatnonzero(np.diff(self.residuals.rows) > longest))
 
-    def rows_of_jumps(self, first: int | None, stop: int | None) -> list[int | None]:
+    def rows_of_jumps(self, first: int | None, stop: int | None) -> tuple[int | None, int | None]:
         """The rows of the jumps into and out of a stretch. There is none at either end of the record."""
         rows = self.residuals.rows
-        return [int(rows[edge]) if edge is not None and 0 < edge < len(rows) else None for edge in (first, stop)]
+        onset, end = (int(rows[edge]) if edge is not None and 0 < edge < len(rows) else None for edge in (first, stop))
+        return onset, end
 
     def is_alone(self, first: int | None, stop: int | None) -> bool:
         """Whether these jumps are this sensor's own: no other is to blame for them, and none saw an event."""

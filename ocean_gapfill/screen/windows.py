@@ -1,12 +1,11 @@
 """Means over windows of a series with gaps, from running sums, so that a window of any length costs the same."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ocean_gapfill.core.kernel import kernel
-from ocean_gapfill.core.panel import Floats, Panel
+from ocean_gapfill.core.panel import Floats, Integers, Panel
 
 MEAN_TO_DEVIATION = 1.25  # a normal variable's standard deviation, over its mean size
 
@@ -24,7 +23,8 @@ def fast_sampling(panel: Panel) -> float:
     return 2 * float(np.log(np.clip(1 / (24 * panel.step), 1, 60))) if panel.dated else 0.0
 
 
-class Sums(NamedTuple):
+@dataclass(frozen=True)
+class Sums:
     """Running sums of a series, and of the number of its values that are not NaN."""
 
     total: Floats
@@ -38,13 +38,15 @@ class Sums(NamedTuple):
         np.cumsum(known, out=count[1:])
         return cls(total, count)
 
-    def mean(self, start: ArrayLike, stop: ArrayLike) -> Floats:
+    def mean(self, start: Integers | list[int], stop: Integers | list[int]) -> Floats:
         """The mean from each start up to its stop, within the series. NaN where there is no value.
 
         >>> Sums.of(np.array([1, np.nan, 3, 5])).mean([-2, 1, 1], [3, 2, 9])
         array([ 2., nan,  4.])
         """
-        total, count = (sums.take(stop, mode="clip") - sums.take(start, mode="clip") for sums in self)
+        total, count = (
+            sums.take(stop, mode="clip") - sums.take(start, mode="clip") for sums in (self.total, self.count)
+        )
         return total / np.where(count > 0, count, np.nan)
 
 

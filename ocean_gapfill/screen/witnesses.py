@@ -66,7 +66,7 @@ class Witnesses:
 
     def _independent(self, column: int, candidates: Mask) -> list[int]:
         suspect = self.series[column]
-        others = np.flatnonzero(candidates)
+        others = np.flatnonzero(candidates).tolist()
         return [other for other in others if other != column and not _is_computed(suspect, self.series[other])]
 
 
