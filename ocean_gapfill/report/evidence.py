@@ -15,11 +15,12 @@ import numpy as np
 import pandas as pd
 
 from ocean_gapfill.core.errors import InputError
+from ocean_gapfill.core.runs import runs
 from ocean_gapfill.cross_validation import cross_validate, worth_filling
 from ocean_gapfill.methods import Choice
 from ocean_gapfill.plot.scores import USUAL_CYCLE
 from ocean_gapfill.plot.traces import Trace
-from ocean_gapfill.report.result import Result, longest_filled
+from ocean_gapfill.report.result import Counts, Result
 
 OURS, LINE = "this fill", "straight line"
 TOO_NARROW = "too narrow"
@@ -125,8 +126,14 @@ class Validation:
         tables = [table for table in (self.own, self.by_length) if table is not None]
         return int(max(table["gap_length"][table["variable"] == label].to_numpy().max(initial=0) for table in tables))
 
-    def is_beyond_the_test(self, trace: Trace) -> bool:
-        return longest_filled(trace) > BEYOND_THE_TEST * self.longest_tested(trace.label)
+    def unrepresented(self, traces: list[Trace]) -> tuple[list[Trace], float]:
+        """The series with gaps much longer than any behind the scores, and those gaps' share of all estimates."""
+        longest_copied = self.own.groupby("variable")["gap_length"].max()
+        beyond = {}
+        for trace in traces:
+            lengths = np.diff(runs(trace.estimated), axis=0)
+            beyond[trace.label] = lengths[lengths > BEYOND_THE_TEST * longest_copied.get(trace.label, 0)].sum()
+        return [trace for trace in traces if beyond[trace.label]], sum(beyond.values()) / Counts.of(traces).estimated
 
 
 def validate(result: Result, method: Choice, seed: int) -> Validation:

@@ -187,10 +187,10 @@ def _cautions(result: Result, validation: evidence.Validation | None) -> list[st
             "On hidden values, the band was too narrow for": [
                 trace for trace, score in scored if score.band == evidence.TOO_NARROW
             ],
-            "Some filled gaps are much longer than any that could be tested, so their errors may be larger, in": [
-                trace for trace in result.filled if validation.is_beyond_the_test(trace)
-            ],
         }
+        unrepresented, share = validation.unrepresented(result.filled)
+        too_long = f"Gaps much longer than those behind these figures hold {words.percent(share, 0)} of the estimates."
+        found[f"{too_long} Errors may be larger there, in"] = unrepresented
     return [f"{text} {words.series_names(traces)}." for text, traces in found.items() if traces]
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from ocean_gapfill.cf.fill_flags import FillFlag
 from ocean_gapfill.core.wording import count_of
-from ocean_gapfill.record.fit_facts import FitFacts
 from ocean_gapfill.record.policy import DEFAULT_RULE, Reason
 from ocean_gapfill.record.reference_use import point_name
 from ocean_gapfill.report.evidence import Validation
@@ -31,6 +30,7 @@ METHODS = {
 NETWORKS = {"dynamic", "ifbn"}
 USE_OTHER_SERIES = {*NETWORKS, "regression"}
 REMOVE_CYCLES = {"dynamic", "regression", "kriging", "climatology"}
+MAJOR_TIDES = ("M2", "N2", "K1", "O1")  # named where they are among a series' largest
 MOST_KINDS, MOST_REASONS = 8, 3
 
 # Keyed by the first author's name, as the text cites it.
@@ -142,9 +142,11 @@ def _transforms(result: Result) -> Iterator[str]:
     parts = []
     if cycles := sorted({name for facts in removed for name in facts.cycles}):
         parts.append(f"{listed(cycles)} cycles")
-    if most_tidal := max(removed, key=lambda facts: facts.tide_count, default=FitFacts()).tides:
-        count = max(facts.tide_count for facts in removed)
-        parts.append(f"up to {count_of(count, 'tidal constituent')} (such as {listed(most_tidal)})")
+    if count := max((facts.tide_count for facts in removed), default=0):
+        major = [name for name in MAJOR_TIDES if any(name in facts.tides for facts in removed)]
+        parts.append(
+            f"up to {count_of(count, 'tidal constituent')}" + (f" (including {listed(major)})" if major else "")
+        )
     if parts:
         yield (
             f"Where they stood out from a series' noise, {', and '.join(parts)} were removed by harmonic regression "
@@ -222,7 +224,11 @@ def _validation(result: Result, validation: Validation) -> Iterator[str]:
             f"of the mean cycle, whichever was smaller{across}"
         )
     yield f"On {count_of(validation.overall.count, 'hidden value')}, {', and '.join(outcomes)}."
-    if untested := [trace for trace in result.filled if validation.is_beyond_the_test(trace)]:
-        longest = duration(max(longest_filled(trace) * trace.step for trace in untested))
-        yield f"Filled gaps of up to {longest}, in {series_names(untested)}, are longer than any that could be tested."
+    unrepresented, share_beyond = validation.unrepresented(result.filled)
+    if unrepresented:
+        longest = duration(max(longest_filled(trace) * trace.step for trace in unrepresented))
+        yield (
+            f"These figures do not cover the longest filled gaps, of up to {longest}, which hold "
+            f"{percent(share_beyond, 0)} of the estimates."
+        )
     yield "Because storms cause outages, errors in the real gaps may be larger."

@@ -15,7 +15,7 @@ from ocean_gapfill.plot.traces import Trace
 from ocean_gapfill.record.reference_use import references_used
 from ocean_gapfill.record.summary import COUNTS, Summary
 from ocean_gapfill.report.cells import Cell, Row, count_cell
-from ocean_gapfill.report.evidence import TOO_NARROW, Score, Validation
+from ocean_gapfill.report.evidence import BEYOND_THE_TEST, TOO_NARROW, Score, Validation
 from ocean_gapfill.report.result import Counts, Result, longest_filled
 from ocean_gapfill.report.words import UNDEFINED, amount, duration, percent, significant
 
@@ -71,15 +71,15 @@ def lengths(result: Result, validation: Validation) -> list[Row]:
     rows = []
     for trace in result.filled:
         filled, verdict = longest_filled(trace), validation.verdicts.get(trace.label)
-        warning = ""
+        tested, warning = validation.longest_tested(trace.label), ""
         if verdict is not None and verdict["limit_found"] and filled > verdict["gap_length"]:
             warning = "longer than is worth filling"
-        elif validation.is_beyond_the_test(trace):
+        elif filled > BEYOND_THE_TEST * tested:
             warning = "longer than any tested"
         cells = {
             "Series": Cell(trace.label),
             "Longest gap filled": _length_cell(filled, trace, warning),
-            "Longest gap tested": _length_cell(validation.longest_tested(trace.label), trace),
+            "Longest gap tested": _length_cell(tested, trace),
             "Worth filling, as --max-gap": _verdict_cell(verdict, trace),
         }
         rows.append(Row(cells))

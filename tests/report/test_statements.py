@@ -173,7 +173,8 @@ def test_the_verdict_works_as_max_gap_and_does_not_vouch_for_a_longer_fill(writt
     ds = walks(900, ["x"])
     ds.x[200:700] = np.nan
     page = written(og.fill_gaps(ds, "linear"))
-    assert "much longer than any that could be tested" in page
+    assert "much longer than those behind these figures hold 100% of the estimates" in page
+    assert "21 days longer than" in table(page, "lengths")["x"]
     verdict, length = re.search(r"(\S+) gaps of (\d+ h|[\d.]+ days?);", table(page, "lengths")["x"]).groups()
     rows, ds = pd.Timedelta(length) // pd.Timedelta("1h"), walks(900, ["x"])
     ds.x[100 : 100 + rows], ds.x[500 : 501 + rows] = np.nan, np.nan
