@@ -20,7 +20,7 @@ class FitFacts(NamedTuple):
     tide_count: int = 0
     logarithm: bool = False  # it was modelled by its logarithm
     calibrated: bool = False  # its band was measured on withheld observations
-    joint: bool = False  # other series were in the same fit
+    joint: bool = False  # other series of the record were in the same fit
 
 
 def fit_attributes(ensembles: Sequence[Ensemble]) -> dict[str, str]:
@@ -42,6 +42,7 @@ def fit_facts(attrs: Mapping[Hashable, Any]) -> dict[str, FitFacts]:
 def _facts(ensemble: Ensemble) -> Iterator[tuple[str, FitFacts]]:
     blend = ensemble.blend
     channels_of = dict(zip(blend.channels.columns, blend.channels.parts, strict=True)) if blend else {}
+    own_series = sum(not ensemble.series[column].exogenous for column in channels_of)
     for column, series in enumerate(ensemble.series):
         if series.predictor_only:
             continue
@@ -60,6 +61,6 @@ def _facts(ensemble: Ensemble) -> Iterator[tuple[str, FitFacts]]:
             tide_count=len(tidal),
             logarithm=channels[0] in dict(blend.channels.logarithms),
             calibrated=True,
-            joint=len(channels_of) > 1,
+            joint=own_series > 1,
         )
         yield series.label, facts
