@@ -131,6 +131,11 @@ _NDBC = {
         flag_meanings={1: "normal_15_minutes", 2: "event_1_minute", 3: "event_15_seconds"}, judges="HEIGHT"
     ),
 }
+_TAO = {
+    "Q": Documented(flag_meanings=PMEL_QUALITY, judges=".*"),
+    "S": Documented(flag_meanings=PMEL_SOURCE, judges=".*"),
+    "QQ+|SS+": Documented("status_flag", is_certain=True),  # one digit for each column, which we only name
+}
 _NDBC_ADCP = {0: "not_evaluated", 1: "failed", 2: "questionable", 3: "passed", 4: "interpolated", 9: "missing"}
 # The first match counts, so those that borrow another's file format come before it.
 PROVIDERS = (
@@ -148,6 +153,7 @@ PROVIDERS = (
             "LONGITUDE": Documented("longitude", "degrees_west", is_certain=True),
         },
     ),
+    Provider("TAO", "", ("Q+", "S+"), _TAO),
     Provider("CDIP", "", (".+FlagPrimary",), {".+FlagPrimary": Documented(flag_meanings=_QARTOD)}),
     Provider("ECCC", "", ("(Dew_Point_Temp|Max_Temp|Stn_Press)_Flag",), {".+_Flag": Documented(flag_meanings=_ECCC)}),
     Provider("USGS", "", (r"X?[\d_]{6,}_cd",), {r"X?[\d_]{6,}_cd": Documented(flag_meanings=_USGS)}),

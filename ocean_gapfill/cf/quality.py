@@ -32,7 +32,7 @@ class State(IntEnum):
     """What the input holds in one cell. Of repeated rows, the lowest state is kept."""
 
     GOOD = 0
-    BORROWED = 1  # interpolated by the provider: kept as given, and never learned from
+    BORROWED = 1  # interpolated by the provider, or spoiled: kept as given, and never learned from
     REJECTED = 2
     EMPTY = 3  # or an estimate of an earlier fill, or a code for missing
 

@@ -189,6 +189,8 @@ def _by_description(name: str, variables: Mapping[Hashable, xr.Variable]) -> tup
     for role, has_role in ((Role.LEVEL, is_level), (Role.STATION, is_station), (Role.POSITION, _is_horizontal)):
         if has_role(name, variable):
             return role, described
+    if "cf_role" in variable.attrs:
+        return Role.CODE, "by its attribute cf_role"
     if variable.dtype.kind not in "fiu":
         return Role.TIME if variable.dtype.kind in "Mm" else Role.TEXT, "by its type"
     if standard == "time" or words(name) == "time":

@@ -82,7 +82,7 @@ _ABBREVIATIONS = {
     "longitude": "lon long",
     "depth": "deph",
     "station": "stn",
-    "flag": "flags subflag qc qf qv qa qartod",
+    "flag": "flags subflag qc qf qv qa qartod qn",
 }
 
 
@@ -114,7 +114,7 @@ PLACE_NAMES = (
     RoleName(Role.LEVEL, "depth, altitude", "nominal sensor instrument"),
     RoleName(
         Role.POSITION,
-        "latitude, longitude",
+        "latitude, longitude, bot depth",  # the last is Ocean Data View's depth of the sea bed
         "gps precise nominal buoy station platform dd deg degree degrees n e s w",
     ),
     RoleName(Role.STATION, "station, platform, buoy, site, mooring, location", "id name code number"),

@@ -13,6 +13,7 @@ from ocean_gapfill.cf.roles import standard_name
 from ocean_gapfill.cf.settings import Settings, setting_for
 from ocean_gapfill.core.panel import Floats, Mask, Quantity
 from ocean_gapfill.sampling.columns import Column, read_columns
+from ocean_gapfill.sampling.derived import without_spoiled
 from ocean_gapfill.sampling.rates import BLOCK, SAME_RATE, Eras, find_eras, lattice, usual_step
 from ocean_gapfill.sampling.schedule import Schedule, every_row, nearest, plan, union
 
@@ -42,6 +43,7 @@ def read_timeline(
     columns = [
         column for each in flags for column in read_columns(ds, each, dim, flags[each], given, clock, levels, settings)
     ]
+    columns = without_spoiled(columns, ds)
     targets = [i for i, column in enumerate(columns) if not column.series.predictor_only]
     if not targets:
         return Timeline(dim, name, clock, given, given, tuple(columns), ())

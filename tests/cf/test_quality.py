@@ -168,6 +168,7 @@ PROVIDERS_FLAGS = {  # the record, and the variables that lose the bad rows
     "CO-OPS level": (table(Water_Level=wave(60), F=np.zeros(60), L=switch(0.0, 1.0)), "Water_Level"),
     "CO-OPS air": (table(Air=wave(60), X=np.zeros(60), N=switch(0, 1), R=np.zeros(60)), "Air"),
     "NDBC ADCP": (table(water_spd=wave(60), flag1=switch(3, 1), flag2=switch(3, 3)), "water_spd"),
+    "TAO": (table(SST=wave(60), Q=switch(2, 5), S=switch(5, 5)), "SST"),
     "USGS": (table(**{"69928_00060": wave(60), "69928_00060_cd": switch("A:R", "P Eqp")}), "69928_00060"),
     "ECCC": (table(Temp=wave(60), Temp_Flag=switch("", "M"), Dew_Point_Temp_Flag=np.full(60, np.nan)), "Temp"),
     "ARM bits": (table(x=wave(60), qc_x=(switch(1, 5), ARM_BITS)), "x"),
@@ -204,8 +205,8 @@ def test_meanings_that_spoil_a_value(meaning, rejects):
 
 
 def test_columns_that_only_share_a_flags_name_are_measurements():
-    ds = table(WL=wave(60), L=wave(60), F_drag=wave(60))
-    assert read_record(ds).panels[0].labels == ("WL", "L", "F_drag")
+    ds = table(WL=wave(60), L=wave(60), F_drag=wave(60), Q=wave(60), S=wave(60))
+    assert read_record(ds).panels[0].labels == ("WL", "L", "F_drag", "Q", "S")
 
 
 @pytest.mark.parametrize(
