@@ -85,8 +85,8 @@ class Profile:
     reach: int = REACH
     calm_rows: float = 4.0  # of no departure, added to each stretch: one wild row does not make a profile rough
     # The methods have seen the neighbours too, so an estimate from depth adds little unless it is the better one.
-    weight_power: float = 2.0
-    head_start: float = 2.0
+    weight_power: float = 3.0
+    head_start: float = 8.0
 
     def reconcile(self, panel: Panel, values: Floats, errors: Floats) -> None:
         """Weigh each estimate against the one from depth, by their errors, in place."""
@@ -100,8 +100,8 @@ class Profile:
             # An error that the neighbours share does not count against an estimate. A rough profile does.
             unshared = ((own_error - inherited).clip(0) / depth.error) ** 2
             excess = self._roughness(own, depth, level) ** 2 - 1
-            odds = np.maximum(unshared, excess) ** self.weight_power
-            weight = odds / (self.head_start + odds)
+            odds = np.maximum(unshared**self.weight_power / self.head_start, excess**self.weight_power)
+            weight = odds / (1 + odds)
             known[depth.rows, level] += weight * (depth.value - own)
             error[depth.rows, level] += weight * (np.hypot(depth.error, inherited) - own_error)
         values[:, self.columns], errors[:, self.columns] = known, error

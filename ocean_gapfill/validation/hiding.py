@@ -20,7 +20,7 @@ LARGEST_SHARE = 0.35  # of a series; with more hidden, the fit would say little 
 SPARE_ROOM = 1.3  # times the long outages' rows, so that short gaps still find room beside them
 MOST_OUTAGES = 500  # copied for one series in one round; more would add time and little precision
 MOST_OF_ONE_LENGTH = 200
-CANDIDATE_PLACES = 12  # drawn for each outage, which takes the best
+CANDIDATE_PLACES = 12  # drawn for each outage, which takes the best; a long one, which fits in fewer, gets more
 RETESTED = 0.3  # the worth of hiding a value again, against that of a new one
 UNFLANKED = 0.1  # the worth of a place beside a real gap, where the hidden one would be longer than was asked
 
@@ -185,7 +185,7 @@ class _Placer:
         columns, spare_rows = outage.columns, len(self.observed) - outage.length
         if spare_rows < 2:
             return False
-        rows = self.rng.integers(1, spare_rows, (CANDIDATE_PLACES, 1))
+        rows = self.rng.integers(1, spare_rows, (CANDIDATE_PLACES + int(np.sqrt(outage.length)), 1))
         starts, stops = rows + outage.starts, rows + outage.stops
         cells = self.hideable_before[stops, columns] - self.hideable_before[starts, columns]
         worth = self.worth_before[stops, columns] - self.worth_before[starts, columns]
@@ -233,8 +233,9 @@ class _RealOutages:
         along = (self.instrument_of == self.instrument_of[column]) & (was_out | ungapped) & ~sharing
         starts, stops = np.where(along, start, starts), np.where(along, stop, stops)
 
-        # Each series that shares an outage draws it too, so it is kept once in that many.
-        for kept in np.flatnonzero(rng.random(len(chosen)) * sharing.sum(axis=1) < 1):
+        # Each series that shares an outage draws it too, so only one of them keeps it: each in its turn.
+        turn = np.where(sharing, starts, 0).max(axis=1) % sharing.sum(axis=1)  # the same whichever series asks
+        for kept in np.flatnonzero(sharing[:, :column].sum(axis=1) == turn):
             columns = np.flatnonzero(sharing[kept] | along[kept])
             first = starts[kept, columns].min()
             yield Outage(columns, starts[kept, columns] - first, stops[kept, columns] - first)
