@@ -160,7 +160,7 @@ class _Likelihood:
         variance, precision = self._variance_and_precision(matern)
         return np.log(variance) - np.log(precision).mean()
 
-    def _variance_and_precision(self, matern: Matern) -> tuple[float, Floats]:
+    def _variance_and_precision(self, matern: Matern) -> tuple[float, np.ndarray]:
         # The last row of the inverse covariance turns a window into its last value's error, times that one's precision.
         last_rows = np.linalg.solve(matern.among(self._patterns), self._last)[self._pattern_of_window, :, 0]
         precision = abs(last_rows[:, -1])

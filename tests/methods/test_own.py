@@ -41,7 +41,9 @@ def test_it_fills_with_bands_and_draws_and_is_named():
 
 def test_it_is_blended_and_validated_beside_the_others():
     assert og.fill_gaps(GAPPY, ["kriging", Line()]).attrs["gapfill_members"] == "kriging,line"
-    table = og.cross_validate(GAPPY, [Line(), "linear"], pattern="runs", lengths=[3], repeats=1, variables=["wave_height"])
+    table = og.cross_validate(
+        GAPPY, [Line(), "linear"], pattern="runs", lengths=[3], repeats=1, variables=["wave_height"]
+    )
     errors = table.groupby("method").rmse.mean()
     assert errors["line"] == pytest.approx(errors["linear"], rel=0.05)
 

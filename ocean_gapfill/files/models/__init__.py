@@ -43,7 +43,7 @@ def read_model(path: str | os.PathLike[str]) -> Any:
     version, variables = _read_variables(path)
     if version is None:
         raise InputError(f"{path} is not a saved model. {_MAKE_ONE}")
-    if not np.isscalar(version) or version not in _READERS:
+    if np.ndim(version) or version not in _READERS:
         raise InputError(
             f"{path} has model format {version}, and this version reads formats up to {FORMAT_VERSION}. "
             "Upgrade ocean-gapfill, or fit the model again."

@@ -37,7 +37,7 @@ def read_tree(variables: Mapping[str, np.ndarray]) -> Any:
             case list():
                 return tuple(map(decode, node))
             case {"tag": tag, **fields}:
-                return Tagged(tag, {name: decode(value) for name, value in fields.items()})
+                return Tagged(tag, {str(name): decode(value) for name, value in fields.items()})
             case {"variable": variable, "start": start, "shape": shape, "dtype": dtype, "order": order}:
                 return _array_from(variables[variable][start:], shape, np.dtype(dtype), order)
             case {"pairs": pairs}:

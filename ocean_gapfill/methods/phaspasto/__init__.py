@@ -126,7 +126,7 @@ class PhaSpaSto:
         tuning: Tuning = TUNING,
     ) -> Floats:
         """One series with its gaps filled, on any rising times."""
-        missing = np.count_nonzero(np.isnan(values))
+        missing = int(np.isnan(values).sum())
         if missing in (0, len(values)):
             return bridge.estimate(times, values).mean
 
