@@ -185,4 +185,5 @@ def _joined(parts: Sequence[Arrays]) -> Arrays:
 
 
 def _at(arrays: Arrays, chosen: Integers) -> Arrays:
-    return type(arrays)(*(field[chosen] for field in arrays))
+    fields: list[np.ndarray] = [field[chosen] for field in arrays]
+    return type(arrays)(*fields)
