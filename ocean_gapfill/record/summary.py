@@ -1,6 +1,7 @@
 """The table that closes a run: what was observed, rejected, filled and left, and why.
 
-Every value that was read is counted here: in a column of the table, or in a remark that gives the reason.
+Every value that was read is counted here: in a column of the table, or in a remark that gives the reason. To add a
+sentence below the table, put it on the result with `cf.tally.with_note`.
 """
 
 import json
@@ -39,7 +40,6 @@ from ocean_gapfill.record.provenance import PREFIX
 from ocean_gapfill.record.reasons import why_left
 
 COUNTS = ("observed", "outliers", "rejected", "filled", "left")
-NOTE = f"{PREFIX}note"  # the attribute of a filled variable that holds remarks on it, one on each line
 MOST_PLACES = 8  # named in one remark
 NOTEWORTHY_SHARE = 0.01  # of one depth's or station's rows: so many outliers or rejected values get it named
 
@@ -90,7 +90,6 @@ class Unapplied(NamedTuple):
 class Summary(NamedTuple):
     counts: dict[str, Counter[str]]  # by filled variable, and then by each of COUNTS
     remarks: list[Remark]
-    variable_notes: dict[str, list[str]]  # sentences, by the variable that they concern
     unapplied: list[Unapplied]
     notes: list[str]  # sentences on the record as a whole
 
@@ -100,8 +99,6 @@ class Summary(NamedTuple):
             said.setdefault(remark.variable, []).append(
                 f"{count_of(remark.total, 'value')} {remark.what}{remark.places()}"
             )
-        for name, notes in self.variable_notes.items():
-            said.setdefault(name, []).extend(notes)
         for flag in self.unapplied:
             for name in flag.variables or [flag.name]:
                 said.setdefault(name, []).append(f"{flag.name} not applied {flag.reason}")
@@ -119,12 +116,7 @@ class Summary(NamedTuple):
         # The largest numbers come first, and the variables that were only carried along last.
         for remark in sorted(self.remarks, key=lambda remark: (remark.variable not in self.counts, -remark.total)):
             by_event[remark.what].append(remark)
-        by_note: dict[str, list[str]] = defaultdict(list)
-        for name, notes in self.variable_notes.items():
-            for note in notes:
-                by_note[note].append(name)
         sentences = [f"Values {what}: {_tally(remarks)}." for what, remarks in by_event.items()]
-        sentences += [f"{', '.join(names)}: {note.removesuffix('.')}." for note, names in by_note.items()]
         return [*sentences, *unapplied_sentences({flag.name: flag.reason for flag in self.unapplied}), *self.notes]
 
 
@@ -163,12 +155,6 @@ def summarise(filled: xr.Dataset) -> pd.DataFrame:
     return summary_of(filled).table()
 
 
-def add_note(filled: xr.Dataset, name: str, sentence: str) -> None:
-    """Add a remark on one variable to a result, for its closing table. For the whole record, see `tally.with_note`."""
-    attrs = filled.variables[name].attrs
-    attrs[NOTE] = "\n".join(dict.fromkeys([*str(attrs.get(NOTE, "")).splitlines(), " ".join(sentence.split())]))
-
-
 def summary_of(filled: xr.Dataset) -> Summary:
     ds = orthogonal(from_pandas(filled))
     settings = Settings.from_mapping(json.loads(ds.attrs.get(f"{PREFIX}settings", "{}")))
@@ -192,14 +178,13 @@ def summary_of(filled: xr.Dataset) -> Summary:
             remarks += _passed_over(ds, name, assigned.role, assigned.dim)
     remarks += _without_time(ds, {*roles, *attached, *axes.values()})
 
-    notes = {str(name): str(each.attrs[NOTE]).splitlines() for name, each in ds.variables.items() if NOTE in each.attrs}
     measured = [name for name, each in roles.items() if each.is_measured]
     linked = flags_by_variable(ds, measured, settings)
     unapplied = []
     for flag, reason in unapplied_flags(ds, linked, settings).items():
         judged = [name for name in names if flag in (each.name for each in linked[name])]
         unapplied.append(Unapplied(flag, reason, judged))
-    return Summary(counts, remarks, notes, unapplied, reading_notes(ds))
+    return Summary(counts, remarks, unapplied, reading_notes(ds))
 
 
 def _count(
@@ -217,11 +202,11 @@ def _count(
     for column, label, place in labelled_columns(ds, name, dim, sampled):
         own = ~np.isnan(flags[:, column])  # a ragged record's other rows are those of other stations
         flag = flags[own, column]
-        flagged = {each: np.count_nonzero(flag == each.value) for each in FillFlag}
+        flagged = {each: int(np.count_nonzero(flag == each.value)) for each in FillFlag}
         counts = {
             "observed": sum(flagged[each] for each in OBSERVED),
             "outliers": flagged[FillFlag.OBSERVED_OUTLIER],
-            "rejected": np.count_nonzero(~np.isnan(original[:, column])),
+            "rejected": int(np.count_nonzero(~np.isnan(original[:, column]))),
             "filled": sum(flagged[each] for each in ESTIMATED),
             "left": flagged[FillFlag.MISSING],
         }

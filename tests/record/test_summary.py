@@ -6,7 +6,7 @@ import ocean_gapfill as og
 from ocean_gapfill.cf import normal_form
 from ocean_gapfill.cf.conventions import known_columns
 from ocean_gapfill.cf.tally import with_note
-from ocean_gapfill.record.summary import add_note, summarise, summary_of
+from ocean_gapfill.record.summary import summarise, summary_of
 from tests.record.builders import fill, holed, record, stamps, wave
 
 
@@ -72,13 +72,9 @@ def test_the_depth_that_needs_attention_is_named():
     assert summarise(fill(ds, max_gap="3h")).note[0].endswith("(20 at depth=50)")
 
 
-def test_notes_are_added_to_a_variable_or_to_the_record():
+def test_a_note_on_the_result_closes_the_table():
     filled = with_note(fill(record(stamps(9), a=wave(9), b=holed(wave(9), 0))), "All is well.")
-    for name in "ab":
-        add_note(filled, name, "used\nERA5")
-    assert summarise(filled).note[0] == "used ERA5"
     assert summary_of(filled).sentences() == [
         "Values left empty before the first or after the last observation (--extrapolate): 1 of b.",
-        "a, b: used ERA5.",
         "All is well.",
     ]
