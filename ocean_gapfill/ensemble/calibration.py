@@ -5,7 +5,7 @@ bounds, are measured in units of that size, at each distance into a gap.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,27 +21,38 @@ _MEAN_SIZE = np.sqrt(DEGREES / np.pi) * gamma((DEGREES - 1) / 2) / gamma(DEGREES
 _PRIOR_QUANTILES = stdtrit(DEGREES, _SHARES) / _MEAN_SIZE
 _PRIOR_SQUARE = float(DEGREES / (DEGREES - 2) / _MEAN_SIZE**2)
 
-# Each feature's coefficient before any evidence, and how far it may differ between records and between series.
+
+class _Feature(NamedTuple):
+    prior: float  # the coefficient before any evidence
+    between_records: float  # how far it may differ from that
+    between_series: float
+    lasting: bool  # whether it still tells deep in an outage, where the weather at the gap's ends is forgotten
+
+
 _FEATURES = {
-    "constant": (-0.28, 0.3, 0.15),
-    "distance": (0.0, 0.06, 0.03),
-    "own error": (0.0, 0.1, 0.07),
-    "level": (0.0, 0.03, 0.1),
-    "departure": (0.0, 0.08, 0.05),
-    "slope": (0.05, 0.1, 0.03),
-    "hour": (0.6, 0.3, 0.15),
-    "season": (0.6, 0.2, 0.15),
-    "weeks": (0.6, 0.2, 0.1),
-    "spell": (0.6, 0.2, 0.1),
-    "squall": (0.4, 0.2, 0.1),
-    "other series": (0.1, 0.2, 0.1),
+    "constant": _Feature(-0.28, 0.3, 0.15, False),
+    "distance": _Feature(0.0, 0.06, 0.03, False),
+    "own error": _Feature(0.0, 0.1, 0.07, False),
+    "level": _Feature(0.0, 0.03, 0.1, True),
+    "departure": _Feature(0.0, 0.08, 0.05, False),
+    "slope": _Feature(0.05, 0.1, 0.03, False),
+    "hour": _Feature(0.6, 0.3, 0.15, True),
+    "season": _Feature(0.6, 0.2, 0.15, True),
+    "weeks": _Feature(0.6, 0.2, 0.1, False),
+    "spell": _Feature(0.6, 0.2, 0.1, False),
+    "squall": _Feature(0.4, 0.2, 0.1, False),
+    "other series": _Feature(0.1, 0.2, 0.1, False),
+    # The constant deep in an outage. Its prior is that the methods' own standard error is right.
+    "deep": _Feature(-0.3, 0.1, 0.1, True),
 }
-_PRIOR, _BETWEEN_RECORDS, _BETWEEN_SERIES = np.array(list(_FEATURES.values())).T
+_PRIOR, _BETWEEN_RECORDS, _BETWEEN_SERIES, _LASTING = np.array(list(_FEATURES.values())).T
+DEEP = (16.0, 256.0)  # steps from the nearest observation, between which a cell comes to lie deep in an outage
 SCORING_STEPS = 6
 WILDEST_RATIO = 10  # of an error to its expected size: one wild error does not widen every band
-LOG_SCALE_LIMITS = (-8.0, 4.0)
+LOG_SIZE_LIMITS = (-8.0, 4.0)
 
-WITHIN_GAP = 0.55  # a cell counts as this power of one over the cells of its gap, whose errors are much alike
+# The errors within a gap are much alike. A gap of n cells counts as n to this power, but never as more than a few.
+WITHIN_GAP, MOST_IN_A_GAP = 0.45, 6
 OTHER_DISTANCES = 0.2  # how much an error at one distance tells of the shape at the others
 COMMON_PRIOR, OWN_PRIOR = 1, 6  # values beyond each quantile, that the prior shape and the common one count as
 SQUARE_PRIOR = 100  # values, for the mean square
@@ -49,28 +60,44 @@ SQUARE_PRIOR = 100  # values, for the mean square
 # many, bands are a little narrower than measured, since the errors come from a fit to less data than the final one.
 WIDTH_WITH_MANY_GAPS, WIDENING, PRIOR_GAPS = 0.97, 0.35, 8
 
+# Deep in an outage, an error is mostly the part of an anomaly that nothing explains, and the whole record shows those.
+ANOMALY_SHAPE = 0.5  # the weight of the anomalies' shape, where nothing explains them
+# A record that holds only a few slow swings shows too little of their size, and its cycles absorb some of that.
+BLOCKS, SLOW_WIDENING = 16, 0.6  # times the share of the anomalies' variance that lies between so many blocks
+
 
 class HiddenErrors(NamedTuple):
-    """At one series' hidden cells: the truth less the estimate, and the standard error that was stated for it."""
+    """At one series' hidden cells: the truth less the estimate, and the size of error that was stated for it."""
 
     error: Floats
     stated: Floats
+    features: Floats  # (feature, cell)
     cells: MissingCells
 
     @property
     def weight(self) -> Floats:
-        return self.cells.gap_size.astype(float) ** -WITHIN_GAP
+        size = self.cells.gap_size
+        return np.minimum(size**WITHIN_GAP, MOST_IN_A_GAP) / size
 
 
 @dataclass(frozen=True)
 class ErrorSize:
-    """The expected absolute error is the methods' own standard error times exp(coefficients · features)."""
+    """The expected absolute error is the methods' own standard error times exp(coefficients · terms).
+
+    The terms are a cell's features, each faded with the depth into an outage unless it is `lasting`, and that depth.
+    """
 
     coefficients: Floats
-    limits: tuple[float, float] = LOG_SCALE_LIMITS
+    lasting: Floats = field(default_factory=_LASTING[:-1].copy)
+    deep: tuple[float, float] = DEEP
+    limits: tuple[float, float] = LOG_SIZE_LIMITS
 
-    def factor(self, features: Floats) -> Floats:
-        return np.exp((self.coefficients @ features).clip(*self.limits))
+    def terms(self, features: Floats, distance: Floats) -> Floats:
+        depth = _depth(distance, self.deep)
+        return np.vstack([features * (1 - np.outer(1 - self.lasting, depth)), depth])
+
+    def factor(self, terms: Floats) -> Floats:
+        return np.exp((self.coefficients @ terms).clip(*self.limits))
 
 
 @dataclass(frozen=True)
@@ -97,18 +124,39 @@ class Calibration:
     size: ErrorSize
     shape: ErrorShape
 
+    def with_outages_like(self, anomalies: Floats, unexplained: float) -> "Calibration":
+        """Let a series' own `anomalies` tell of the errors deep in an outage, which few hidden gaps can show."""
+        known = anomalies[~np.isnan(anomalies)]
+        if len(known) < 2 * BLOCKS or known.var() == 0:
+            return self
+        standardised = (known - known.mean()) / known.std()
+        own_shape = np.quantile(standardised, _SHARES) * np.sqrt(np.pi / 2)  # in mean sizes of a normal error
+        weight = ANOMALY_SHAPE * min(unexplained, 1) * _depth(self.shape.distances, self.size.deep)[:, None]
+        quantiles = (1 - weight) * self.shape.quantiles + weight * own_shape
 
-def fit_sizes(hidden: Sequence[HiddenErrors], features: Sequence[Floats]) -> list[ErrorSize]:
+        slow_share = np.var([block.mean() for block in np.array_split(standardised, BLOCKS)])
+        coefficients = self.size.coefficients.copy()
+        coefficients[-1] += np.log1p(SLOW_WIDENING * slow_share)
+        return Calibration(replace(self.size, coefficients=coefficients), replace(self.shape, quantiles=quantiles))
+
+
+def _depth(distance: Floats, deep: tuple[float, float]) -> Floats:
+    """From zero near an observation to one deep in an outage."""
+    return np.interp(np.log(distance), np.log(deep), [0, 1])
+
+
+def fit_sizes(hidden: Sequence[HiddenErrors]) -> list[ErrorSize]:
     """Gamma regressions with a log link, by Fisher scoring. Each series has few gaps, so all lean on a common mean."""
     to_common, to_prior = np.diag(_BETWEEN_SERIES**-2), np.diag(_BETWEEN_RECORDS**-2)
     weights = [each.weight for each in hidden]
-    information = np.array([(x * weight) @ x.T for x, weight in zip(features, weights, strict=True)])
+    terms = [ErrorSize(_PRIOR).terms(each.features, each.cells.distance) for each in hidden]
+    information = np.array([(x * weight) @ x.T for x, weight in zip(terms, weights, strict=True)])
     covariance = np.linalg.inv(information + to_common)
     common_precision = to_prior + (to_common - to_common @ covariance @ to_common).sum(axis=0)
 
     coefficients = np.tile(_PRIOR, (len(hidden), 1))
     for _ in range(SCORING_STEPS):
-        scores = np.array([_score(*each) for each in zip(hidden, features, weights, coefficients, strict=True)])
+        scores = np.array([_score(*each) for each in zip(hidden, terms, weights, coefficients, strict=True)])
         evidence = scores + np.einsum("sij,sj->si", information, coefficients)
         pooled_evidence = to_common @ np.einsum("sij,sj->i", covariance, evidence)
         common = np.linalg.solve(common_precision, to_prior @ _PRIOR + pooled_evidence)
@@ -116,12 +164,12 @@ def fit_sizes(hidden: Sequence[HiddenErrors], features: Sequence[Floats]) -> lis
     return [ErrorSize(each) for each in coefficients]
 
 
-def _score(hidden: HiddenErrors, features: Floats, weight: Floats, coefficients: Floats) -> Floats:
+def _score(hidden: HiddenErrors, terms: Floats, weight: Floats, coefficients: Floats) -> Floats:
     """The gradient of the log-likelihood, damped where errors are far larger than expected, lest the step overshoot."""
-    expected = hidden.stated * ErrorSize(coefficients).factor(features)
+    expected = hidden.stated * ErrorSize(coefficients).factor(terms)
     misfit = (abs(hidden.error) / expected).clip(max=WILDEST_RATIO) - 1
     mean_ratio = 1 + weight @ misfit / (weight.sum() + 1)
-    return features @ (weight * misfit) / np.sqrt(max(1, mean_ratio))
+    return terms @ (weight * misfit) / np.sqrt(max(1, mean_ratio))
 
 
 def fit_shapes(hidden: Sequence[HiddenErrors]) -> list[ErrorShape]:

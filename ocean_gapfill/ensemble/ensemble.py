@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +11,10 @@ from ocean_gapfill.core.progress import track
 from ocean_gapfill.core.runs import runs
 from ocean_gapfill.ensemble.blend import Blend, SeriesEstimate
 from ocean_gapfill.ensemble.calibration import PRIOR_SHAPE, Calibration, HiddenErrors, fit_shapes, fit_sizes
-from ocean_gapfill.ensemble.cells import DISTANCES, MissingCells
+from ocean_gapfill.ensemble.cells import MissingCells
 from ocean_gapfill.ensemble.draws import error_scores
 from ocean_gapfill.ensemble.holdout import hold_out
-from ocean_gapfill.ensemble.holdout_fit import HoldoutFit, pooled, scored
+from ocean_gapfill.ensemble.holdout_fit import HoldoutFit, pooled
 from ocean_gapfill.ensemble.prediction import Prediction, SeriesErrors
 from ocean_gapfill.ensemble.stacking import fit_stacking
 from ocean_gapfill.ensemble.volatility import Volatility
@@ -31,8 +30,9 @@ from ocean_gapfill.validation.criteria import errors
 CLIMATOLOGY = 0.9  # of the variance about the usual cycle: an estimate with more error than this adds little to it
 HOLDOUT_CELLS, MOST_HOLDOUTS = 40_000, 4  # a small record has few gaps to give in one holdout
 FEWEST_FOR_A_NETWORK = 100  # observations
+DEEPEST_CELLS = 0.7  # the quantile of distance from which cells show what an outage leaves unexplained
 # The regression's expected share beside the network's, at each distance into a gap.
-REGRESSION_SHARE = np.interp(np.log(DISTANCES), np.log([2, 64]), [0.0, 0.5])
+REGRESSION_SHARE = np.array([0.0, 0.1, 0.35, 0.6, 0.65])
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,8 @@ class Ensemble:
     def _errors(self, panel: Panel, estimate: SeriesEstimate, calibration: Calibration) -> SeriesErrors:
         column, cells = estimate.column, estimate.cells
         night, dark_error = self.constraints.night(panel, column)
-        size = np.where(night[cells.rows], 0, estimate.own_error * calibration.size.factor(estimate.features))
+        factor = calibration.size.factor(calibration.size.terms(estimate.features, cells.distance))
+        size = np.where(night[cells.rows], 0, estimate.own_error * factor)
         # An error measured on readings holds the sensor's own already, so that is a floor and no addend.
         floor = max(dark_error, panel.series[column].sensor_error or 0) / np.sqrt(calibration.shape.square)
         return SeriesErrors(column, cells, size.clip(floor), calibration.shape)
@@ -165,45 +166,38 @@ def _expected_shares(encoded: Panel, smooth: Sequence[bool], methods: Sequence[M
     return is_favourite * (1 - regression_share) + (names == Regression.name)[:, None] * regression_share
 
 
-class _Features(NamedTuple):
-    features: Floats
-    cells: MissingCells
-
-
 def _calibrate(ensemble: Ensemble, blend: Blend, truth: Panel, fits: Sequence[HoldoutFit]) -> tuple[Calibration, ...]:
     """The size of the errors comes from the blend's estimates, and their shape from those that are finally returned."""
-
-    def hidden_errors(fit: HoldoutFit, column: int, cells: MissingCells, value: Floats, stated: Floats) -> tuple:
-        # Nights need no calibration, nor does what physics knows exactly.
-        uncertain = ~ensemble.constraints.night(truth, column)[0]
-        uncertain[cells.rows] &= stated > 0
-        chosen = scored(fit.hidden[:, column] & uncertain, cells)
-        true = truth.values[cells.rows[chosen], column]
-        # The other way round from a score: a band is the estimate plus what the truth exceeds it by.
-        error = errors(value[chosen], true, truth.series[column].circular)
-        return HiddenErrors(error, stated[chosen], cells.only(chosen)), chosen
-
     blended = [list(blend.combine(fit.left, fit.estimates)) for fit in fits]
-    of_blend, features = [], []
-    for fit, estimates in zip(fits, blended, strict=True):
-        found = [hidden_errors(fit, each.column, each.cells, each.value, each.own_error) for each in estimates]
-        of_blend.append([each for each, _ in found])
-        features.append(
-            [_Features(e.features[:, chosen], each.cells) for e, (each, chosen) in zip(estimates, found, strict=True)]
-        )
-    sizes = fit_sizes(pooled(of_blend), [each.features for each in pooled(features)])
+    nights = [ensemble.constraints.night(truth, column)[0] for column in blend.channels.columns]
 
-    sized = replace(ensemble, blend=blend, calibrations=tuple(Calibration(size, PRIOR_SHAPE) for size in sizes))
-    of_final = []
-    for fit, estimates in zip(fits, blended, strict=True):
-        final = sized.finish(fit.left, fit.estimates, estimates)
-        of_final.append(
+    def hidden_errors(estimates: Sequence[Sequence[SeriesEstimate]]) -> list[HiddenErrors]:
+        return pooled(
             [
-                hidden_errors(fit, column, cells, final.value[cells.rows, column], size)[0]
-                for column, cells, size, _ in final.errors[: len(sizes)]
+                [fit.errors_of(each, truth, night) for each, night in zip(of_fit, nights, strict=True)]
+                for fit, of_fit in zip(fits, estimates, strict=True)
             ]
         )
-    return tuple(map(Calibration, sizes, fit_shapes(pooled(of_final))))
+
+    sizes = fit_sizes(hidden_errors(blended))
+    sized = replace(ensemble, blend=blend, calibrations=tuple(Calibration(size, PRIOR_SHAPE) for size in sizes))
+    final = []
+    for fit, estimates in zip(fits, blended, strict=True):
+        prediction = sized.finish(fit.left, fit.estimates, estimates)
+        final.append(
+            [
+                each._replace(value=prediction.value[each.cells.rows, each.column], own_error=finished.size)
+                for each, finished in zip(estimates, prediction.errors, strict=False)
+            ]
+        )
+    calibrations = list(map(Calibration, sizes, fit_shapes(hidden_errors(final))))
+
+    anomalies = blend.anomalies.standardise(blend.channels.encode(truth)).anomalies
+    for index, (estimate, parts) in enumerate(zip(blended[0], blend.channels.parts, strict=True)):
+        if len(parts) == 1 and len(distance := estimate.cells.distance):
+            unexplained = estimate.unexplained[distance >= np.quantile(distance, DEEPEST_CELLS)].mean()
+            calibrations[index] = calibrations[index].with_outages_like(anomalies[parts[0]], unexplained)
+    return tuple(calibrations)
 
 
 def _fill_unlearned(panel: Panel, column: int, value: Floats, unexplained: Floats) -> list[SeriesErrors]:

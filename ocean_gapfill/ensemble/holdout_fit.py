@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel
-from ocean_gapfill.ensemble.blend import at_cells, estimate_of
+from ocean_gapfill.ensemble.blend import SeriesEstimate, at_cells, estimate_of
+from ocean_gapfill.ensemble.calibration import HiddenErrors
 from ocean_gapfill.ensemble.cells import MissingCells
 from ocean_gapfill.ensemble.stacking import MemberErrors
 from ocean_gapfill.methods.protocol import Estimate, Fitted, Method, OnAnomalies, Resumable
 from ocean_gapfill.methods.regression import FittedRegression, joint_anomalies
 from ocean_gapfill.transforms.anomalies import Anomalies
 from ocean_gapfill.transforms.channels import Channels, varies
+from ocean_gapfill.validation.criteria import errors
 
 MOST_SCORED_CELLS = 4000  # of one series in one fit
 
@@ -65,14 +67,24 @@ class HoldoutFit:
         by_channel = {}
         for column, parts in zip(channels.columns, channels.parts, strict=True):
             cells = MissingCells.of(np.isnan(self.left.values[:, column]))
-            cells = cells.only(scored(self.hidden[:, column], cells))
+            cells = cells.only(_scored(self.hidden[:, column], cells))
             for part in parts:
                 mean, variance = at_cells(self.estimates, cells.rows, part)
                 by_channel[part] = MemberErrors(mean - encoded[cells.rows, part], variance, cells)
         return [by_channel[part] for part in sorted(by_channel)]
 
+    def errors_of(self, estimate: SeriesEstimate, truth: Panel, night: Mask) -> HiddenErrors:
+        """One series' errors. Nights need no calibration, nor does what physics knows exactly."""
+        column, cells = estimate.column, estimate.cells
+        uncertain = self.hidden[:, column] & ~night
+        uncertain[cells.rows] &= estimate.own_error > 0
+        chosen = _scored(uncertain, cells)
+        # The other way round from a score: a band is the estimate plus what the truth exceeds it by.
+        error = errors(estimate.value[chosen], truth.values[cells.rows[chosen], column], truth.series[column].circular)
+        return HiddenErrors(error, estimate.own_error[chosen], estimate.features[:, chosen], cells.only(chosen))
 
-def scored(hidden: Mask, cells: MissingCells) -> Integers:
+
+def _scored(hidden: Mask, cells: MissingCells) -> Integers:
     """Which of the missing cells to score."""
     chosen = np.flatnonzero(hidden[cells.rows])
     return chosen[:: len(chosen) // MOST_SCORED_CELLS + 1]

@@ -12,7 +12,9 @@ from ocean_gapfill.ensemble.cells import DISTANCES, MissingCells, nearness
 
 SPILL = 0.3  # of the evidence at one distance, which counts at the next
 MOST_SHARED_EVIDENCE = 5.0  # nats that one channel may say about the others
-PRIOR_STRENGTH = 3.0  # nats against a share, for each unit of its squared distance from the expected one
+# At each distance, nats against a share for each unit of its squared departure from the expected one. Few long gaps
+# can be hidden, and a member that wins one by luck must not take over.
+PRIOR_STRENGTH = np.array([3.0, 3.0, 5.0, 10.0, 15.0])
 VALUES_IN_A_GAP = 3  # independent ones, roughly
 STORM_DISCOUNT = 0.5  # power of a gap's own mean squared error, by which its errors are divided
 EARNED_SHARE = 0.3
@@ -50,14 +52,12 @@ class Stacking:
     def pruned(self, expected: Mask) -> tuple["Stacking", list[int]]:
         """The stacking of those members that are worth their time, and which they are.
 
-        The first stays, as do those `expected` in a channel. Another keeps its share in a channel only if that is
-        large at some distance.
+        The first stays, as do those `expected` in a channel. Another keeps its share only where that is large.
         """
-        earned = self.share.max(axis=2) > EARNED_SHARE
-        stays = expected | earned
+        stays = expected[:, :, None] | (self.share > EARNED_SHARE)
         stays[:, 0] = True
-        share = self.share * stays[:, :, None]
-        kept = np.flatnonzero(stays.any(axis=0)).tolist()
+        share = self.share * stays
+        kept = np.flatnonzero(stays.any(axis=(0, 2))).tolist()
         return replace(self, share=(share / share.sum(axis=1, keepdims=True))[:, kept]), kept
 
 
@@ -76,7 +76,7 @@ def fit_stacking(errors: Sequence[MemberErrors], expected: Floats) -> Stacking:
     )
     capped = evidence / (1 - evidence.min(axis=2, keepdims=True) / MOST_SHARED_EVIDENCE)
     departure = candidates - expected.transpose(0, 2, 1)[:, :, None]
-    log_posterior = evidence + capped.mean(axis=0) - PRIOR_STRENGTH * (departure**2).sum(axis=3)
+    log_posterior = evidence + capped.mean(axis=0) - PRIOR_STRENGTH[:, None] * (departure**2).sum(axis=3)
     posterior = np.exp(log_posterior - log_posterior.max(axis=2, keepdims=True)) + 1e-12
     share = posterior @ candidates / posterior.sum(axis=2, keepdims=True)
     return Stacking(share.transpose(0, 2, 1), DISTANCES, disagreement=1.0)

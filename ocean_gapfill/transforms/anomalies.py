@@ -60,9 +60,9 @@ class Anomalies:
                 scale[column] *= light + NIGHT_SCALE * daylight.light[-1]
         return Standardised(anomalies, centre, scale)
 
-    def seasons(self, panel: Panel) -> Floats:
+    def seasons(self, panel: Panel, harmonics: int) -> Floats:
         """The annual cycles, `(series, time)`, in the units of the anomalies."""
-        return self.cycles.seasons(panel).T / self.scale[:, None]
+        return self.cycles.seasons(panel, harmonics).T / self.scale[:, None]
 
 
 def _relative_to_light(panel: Panel, daylights: tuple[Daylight | None, ...]) -> Panel:

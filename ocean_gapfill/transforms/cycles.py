@@ -7,7 +7,7 @@ import numpy as np
 from ocean_gapfill.core import conjugate
 from ocean_gapfill.core.panel import Floats, Integers, Panel
 from ocean_gapfill.core.runs import usual_spacing
-from ocean_gapfill.transforms.frequencies import HARMONICS, RAYLEIGH, nodal_factors, resolvable_cycles
+from ocean_gapfill.transforms.frequencies import RAYLEIGH, nodal_factors, resolvable_cycles
 
 # A cycle is kept once its power is this many times the noise's, and then shrunk by as much (a Wiener filter).
 SIGNAL_TO_NOISE = 2.0
@@ -41,9 +41,9 @@ class Cycles:
         amplitudes = (self.cosine - 1j * self.sine).T
         return self.mean + np.array([waves.sum(amplitude) for amplitude in amplitudes]).T
 
-    def seasons(self, panel: Panel) -> Floats:
-        """The part of the usual course that follows the year, about the mean."""
-        annual = self.frequency < (HARMONICS + 0.5) / panel.year
+    def seasons(self, panel: Panel, harmonics: int) -> Floats:
+        """The first `harmonics` of the year in the usual course, about the mean."""
+        annual = self.frequency < (harmonics + 0.5) / panel.year
         return replace(
             self,
             mean=np.zeros_like(self.mean),

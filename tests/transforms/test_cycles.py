@@ -17,13 +17,20 @@ def hourly(values, **facts):
 
 def test_cycles_are_recovered_through_gaps_and_carry_on_to_other_dates():
     def course(days):
-        return 3 + 2 * np.cos(2 * np.pi * M2 * days - 1) + 0.5 * np.sin(2 * np.pi * days) + np.cos(days / 58.1301)
+        lunar = 2 * np.exp(2j * np.pi * M2 * days - 1j) * nodal_factors(days, np.array([[-0.037, -2.1]]))[:, 0]
+        return 3 + lunar.real + 0.5 * np.sin(2 * np.pi * days) + np.cos(days / 58.1301)
 
     panel = hourly(np.zeros(20_000))
     values = course(panel.times) + 0.2 * red_noise(20_000)
     values[np.random.default_rng(0).random(20_000) < 0.4] = np.nan
     later = replace(panel, start=panel.start + 1000.3)
     assert np.std(fit_cycles(hourly(values)).evaluate(later)[:, 0] - course(later.times)) < 0.04
+
+
+def test_a_tide_without_the_nodal_cycle_is_not_given_one():
+    panel = hourly(np.zeros(60_000))
+    tide = np.cos(2 * np.pi * tides()["O1"].frequency * panel.times)
+    assert np.std(fit_cycles(hourly(tide + 0.05 * red_noise(60_000))).evaluate(panel)[:, 0] - tide) < 0.02
 
 
 def test_noise_is_hardly_taken_for_cycles():

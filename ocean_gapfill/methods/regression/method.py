@@ -13,7 +13,7 @@ from ocean_gapfill.methods.protocol import Estimate
 from ocean_gapfill.methods.regression.evidence import regress
 from ocean_gapfill.methods.regression.predictors import Bridged, Predictors, memories
 from ocean_gapfill.methods.regression.residual import Residual
-from ocean_gapfill.methods.regression.terms import Design, Terms
+from ocean_gapfill.methods.regression.terms import ANNUAL_HARMONICS, Design, Terms
 from ocean_gapfill.transforms.anomalies import Anomalies, Standardised
 
 MOST_PREDICTORS = 20  # the patterns of their gaps are counted in a table of 2 to this power
@@ -65,7 +65,7 @@ class Regression:
     def _fit(self, panel: Panel, anomalies: Anomalies, targets: Mask) -> "FittedRegression":
         standardised = anomalies.standardise(panel)
         memory = memories(standardised.anomalies)
-        record = _Record.of(panel, standardised, anomalies.seasons(panel), memory)
+        record = _Record.of(panel, standardised, anomalies.seasons(panel, ANNUAL_HARMONICS), memory)
         correlation = record.bridged.correlation()
         equations = tuple(
             self._equation(record, int(target), correlation) for target in track(np.flatnonzero(targets), "Regressing")
@@ -165,7 +165,7 @@ class FittedRegression:
         return draws
 
     def _record(self, panel: Panel) -> "_Record":
-        return _Record.of(panel, self.anomalies.standardise(panel), self.anomalies.seasons(panel), self.memories)
+        return _Record.of(panel, self.anomalies.standardise(panel), self.anomalies.seasons(panel, ANNUAL_HARMONICS), self.memories)
 
 
 def joint_anomalies(panel: Panel, regression: FittedRegression | None = None) -> Anomalies:
