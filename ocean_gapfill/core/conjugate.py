@@ -23,7 +23,7 @@ def solve(apply: Operator, precondition: Operator, right: Floats, tolerance: flo
     solution, residual = np.zeros_like(right), right.copy()
     direction = precondition(residual)
     square = residual @ direction
-    tolerance = max(tolerance, ROUNDING * np.sqrt(abs(square)))
+    tolerance = max(tolerance, ROUNDING * float(np.sqrt(abs(square))))
     for _ in range(MOST_STEPS):
         if square <= tolerance**2:
             return solution

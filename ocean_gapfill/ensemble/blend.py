@@ -65,13 +65,15 @@ class Blend:
     def combine(self, panel: Panel, estimates: Sequence[Estimate]) -> Iterator[SeriesEstimate]:
         """One estimate for each series that has channels, from the members'."""
         anomalies, centre, scale = self.anomalies.standardise(self.channels.encode(panel))
-        volatility = self.volatility.around(panel, anomalies, self.channels)
+        volatility = self.volatility.around(
+            panel, anomalies, normal_scores(panel, self.channels, self.marginals), self.channels
+        )
         for index, (column, parts) in enumerate(zip(self.channels.columns, self.channels.parts, strict=True)):
             cells = MissingCells.of(np.isnan(panel.values[:, column]))
             rows = cells.rows
             blends = [self.stacking.combine(part, cells.distance, *at_cells(estimates, rows, part)) for part in parts]
             mean, variance = np.stack(blends, axis=1)  # each (part, cell)
-            spread = np.broadcast_to(scale, centre.shape)[np.ix_(parts, rows)]
+            spread = np.broadcast_to(scale, centre.shape)[np.ix_(np.array(parts), rows)]
             variance = np.maximum(variance, (LEAST_ERROR * spread) ** 2)
             unexplained = variance.sum(axis=0) / (spread**2).sum(axis=0)
             value, square = self.channels.decode(parts, mean, variance)
@@ -86,7 +88,7 @@ class Blend:
             departure = (mean[0] - centre[parts[0], rows]) / spread[0]
             slope = np.log1p(_slope(anomalies[parts[0]], rows, departure) / usual_change)
             of_cell = self.features.centred(np.log(cells.distance), log_error, level, abs(departure), slope)
-            features = np.vstack([np.ones(len(rows)), *of_cell, volatility.logarithms(index, rows)])
+            features = np.vstack([np.ones(len(rows)), *of_cell, volatility.logarithms(index, rows, level=of_cell[2])])
             yield SeriesEstimate(column, cells, value, np.sqrt(square), unexplained, features)
 
     @property
@@ -94,6 +96,14 @@ class Blend:
         """The network, whose draws tie the series together, or else the member with most weight."""
         networks = [index for index, member in enumerate(self.members) if isinstance(member, FittedDynamic)]
         return networks[0] if networks else int(self.stacking.share.mean(axis=(0, 2)).argmax())
+
+
+def normal_scores(panel: Panel, channels: Channels, marginals: Sequence[Marginal]) -> Floats:
+    """`(series, time)`. A direction has no level, and scores zero."""
+    scores = np.zeros((len(marginals), len(panel.values)))
+    for line, column, marginal in zip(scores, channels.plain, marginals, strict=False):
+        line[:] = marginal.score(panel.values[:, column])
+    return scores
 
 
 def estimate_of(member: Fitted, panel: Panel) -> Estimate:

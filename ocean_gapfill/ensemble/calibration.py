@@ -42,6 +42,7 @@ _FEATURES = {
     "spell": _Feature(0.6, 0.2, 0.1, False),
     "squall": _Feature(0.4, 0.2, 0.1, False),
     "other series": _Feature(0.1, 0.2, 0.1, False),
+    "changes at this level": _Feature(0.8, 0.15, 0.1, True),
     # The constant deep in an outage. Its prior is that the methods' own standard error is right.
     "deep": _Feature(-0.3, 0.1, 0.1, True),
 }
@@ -49,7 +50,7 @@ _PRIOR, _BETWEEN_RECORDS, _BETWEEN_SERIES, _LASTING = np.array(list(_FEATURES.va
 DEEP = (16.0, 256.0)  # steps from the nearest observation, between which a cell comes to lie deep in an outage
 SCORING_STEPS = 6
 WILDEST_RATIO = 10  # of an error to its expected size: one wild error does not widen every band
-LOG_SIZE_LIMITS = (-8.0, 4.0)
+LOG_SIZE_LIMITS = (-8.0, 2.5)  # features that all point to a storm must not multiply without end
 
 # The errors within a gap are much alike. A gap of n cells counts as n to this power, but never as more than a few.
 WITHIN_GAP, MOST_IN_A_GAP = 0.45, 6

@@ -46,12 +46,12 @@ def drawn_values(readings: Floats, mean: Floats, error: Floats, scores: Floats, 
 
     spread = SPREADS[index]
     scores = scores * _storm_factor(storms, spread)
-    departure = marginal.value(centre + spread * scores) - modelled
+    drawn = marginal.value(centre + spread * scores)
+    if marginal.rests_on_a_bound:
+        return drawn
     # The table is coarse, and an error may exceed all that the record has shown, as in a season that it never saw.
-    departure *= np.minimum(error / np.maximum(reached, 1e-300), 1) if not marginal.rests_on_a_bound else 1
-    if not marginal.rests_on_a_bound:
-        departure += (error - reached).clip(0) * scores
-    return mean + departure
+    reached = np.maximum(reached, 1e-300)
+    return mean + (drawn - modelled) * np.minimum(error / reached, 1) + (error - reached).clip(0) * scores
 
 
 def drawn_directions(readings: Floats, direction: Floats, error: Floats, scores: Floats, storms: Floats) -> Floats:
@@ -99,7 +99,7 @@ def error_scores(
     draws = np.concatenate([member.draw(each, count + 1, rng) for each in deployments(member, encoded)], axis=1)
     for estimate, parts in zip(blended, blend.channels.parts, strict=True):
         cells = estimate.cells
-        at = np.ix_(cells.rows, parts)
+        at = np.ix_(cells.rows, np.array(parts))
         # A direction errs by what lies across its vector.
         across = mean[at][:, ::-1] * [1, -1] + 1e-12 if len(parts) == 2 else np.ones(1)
         departures = ((draws[:, cells.rows][:, :, parts] - mean[at]) * across).sum(axis=2)

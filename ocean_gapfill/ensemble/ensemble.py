@@ -9,7 +9,7 @@ import numpy as np
 from ocean_gapfill.core.panel import Floats, Panel, Series
 from ocean_gapfill.core.progress import track
 from ocean_gapfill.core.runs import runs
-from ocean_gapfill.ensemble.blend import Blend, SeriesEstimate
+from ocean_gapfill.ensemble.blend import Blend, SeriesEstimate, normal_scores
 from ocean_gapfill.ensemble.calibration import PRIOR_SHAPE, Calibration, HiddenErrors, fit_shapes, fit_sizes
 from ocean_gapfill.ensemble.cells import MissingCells
 from ocean_gapfill.ensemble.draws import error_scores
@@ -126,12 +126,13 @@ def fit_ensemble(panel: Panel, methods: tuple[Method, ...], seed: int) -> Ensemb
     expected = _expected_shares(encoded, smooth, methods)
     stacking = fit_stacking(pooled([fit.member_errors(encoded.values, channels) for fit in fits]), expected)
     if automatic:
-        stacking, kept = stacking.pruned(expected.any(axis=2))
+        stacking, kept = stacking.pruned(expected.sum(axis=2) > 0)
         fits = [fit.only(kept) for fit in fits]
 
     members, anomalies = fits[0].refit(encoded, rng)
-    volatility = Volatility.fit(panel, anomalies.standardise(encoded).anomalies, channels)
     marginals = tuple(Marginal.of(panel.values[:, column]) for column in channels.columns)
+    scores = normal_scores(panel, channels, marginals)
+    volatility = Volatility.fit(panel, anomalies.standardise(encoded).anomalies, scores, channels)
     blend = Blend(channels, members, stacking, anomalies, volatility, marginals)
     hidden_runs = [np.diff(runs(column), axis=0) for fit in fits for column in fit.hidden.T]
     return replace(

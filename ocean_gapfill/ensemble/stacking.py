@@ -16,7 +16,7 @@ MOST_SHARED_EVIDENCE = 5.0  # nats that one channel may say about the others
 # can be hidden, and a member that wins one by luck must not take over.
 PRIOR_STRENGTH = np.array([3.0, 3.0, 5.0, 10.0, 15.0])
 VALUES_IN_A_GAP = 3  # independent ones, roughly
-STORM_DISCOUNT = 0.5  # power of a gap's own mean squared error, by which its errors are divided
+STORM_DISCOUNT = 1.0  # power of a gap's own mean squared error, by which its errors are divided
 EARNED_SHARE = 0.3
 
 
@@ -71,9 +71,7 @@ def fit_stacking(errors: Sequence[MemberErrors], expected: Floats) -> Stacking:
     classes = np.arange(len(DISTANCES))
     spill = SPILL ** abs(classes - classes[:, None])
     # Each [channel, distance, candidate].
-    evidence = spill @ np.array(
-        [_log_likelihood(each, candidates) for each in errors]
-    )
+    evidence = spill @ np.array([_log_likelihood(each, candidates) for each in errors])
     capped = evidence / (1 - evidence.min(axis=2, keepdims=True) / MOST_SHARED_EVIDENCE)
     departure = candidates - expected.transpose(0, 2, 1)[:, :, None]
     log_posterior = evidence + capped.mean(axis=0) - PRIOR_STRENGTH[:, None] * (departure**2).sum(axis=3)

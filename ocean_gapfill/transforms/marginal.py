@@ -9,7 +9,10 @@ from ocean_gapfill.core.panel import Floats
 
 SCORE_STEP = 0.25
 FARTHEST_SCORE = 12.0  # to which the tails are continued
-TAIL_SCORES = 1.0  # the tails go on with the slope of the outermost scores, over this range
+RESTING_SHARE, FEWEST_RESTING = 0.01, 3  # of the readings at the very lowest or highest value, for that to be a bound
+# The most extreme readings come from one or two storms, and lie closer together than those of a longer record would.
+# So beyond the second of these scores a tail is at least as steep as between them.
+TAIL_SCORES = (1.5, 2.5)
 
 
 @dataclass(frozen=True)
@@ -32,21 +35,37 @@ class Marginal:
         ranks[0], ranks[-1] = last[0], first[-1]
         values = np.interp(ndtr(scores) * (len(known) + 1) - 1, ranks, known[first])
 
-        span = min(TAIL_SCORES, extreme)
-        inner = np.interp([span - extreme, extreme - span], scores, values)
-        farthest = values[[0, -1]] + (values[[0, -1]] - inner) * (FARTHEST_SCORE - extreme) / span
-        return cls(np.r_[-FARTHEST_SCORE, scores, FARTHEST_SCORE], np.r_[farthest[0], values, farthest[1]])
+        many = min(max(int(RESTING_SHARE * len(known)), FEWEST_RESTING), len(known) - 1)
+        scores = np.r_[-FARTHEST_SCORE, scores, FARTHEST_SCORE]
+        values = _with_upper_tail(scores, np.pad(values, 1, "edge"), rests=known[-1] == known[-1 - many])
+        values = -_with_upper_tail(scores, -values[::-1], rests=known[0] == known[many])[::-1]
+        return cls(scores, values)
 
     def value(self, score: Floats) -> Floats:
         return np.interp(score, self.scores, self.values)
 
     def score(self, value: Floats) -> Floats:
-        """A value that many readings share gets their mean score."""
-        distinct, index = np.unique(self.values, return_inverse=True)
-        share = np.bincount(index, ndtr(self.scores)) / np.bincount(index)
-        own = np.bincount(index, self.scores) / np.bincount(index)
-        return np.interp(value, distinct, np.where(np.bincount(index) > 1, ndtri(share.clip(1e-9, 1 - 1e-9)), own))
+        """A value that many readings share gets the score of their middle rank."""
+        distinct = np.unique(self.values)
+        first = np.searchsorted(self.values, distinct)
+        last = np.searchsorted(self.values, distinct, side="right") - 1
+        middle = (ndtr(self.scores[first]) + ndtr(self.scores[last])) / 2
+        return np.interp(
+            value, distinct, np.where(last > first, ndtri(middle.clip(1e-9, 1 - 1e-9)), self.scores[first])
+        )
 
     @property
     def rests_on_a_bound(self) -> bool:
         return bool(self.values[0] == self.values[1] or self.values[-2] == self.values[-1])
+
+
+def _with_upper_tail(scores: Floats, values: Floats, rests: bool) -> Floats:
+    """Continue the values beyond the readings, unless the series `rests` on its largest."""
+    if rests:
+        return values
+    inner, outer = np.array(TAIL_SCORES) * min(scores[-2] / TAIL_SCORES[1], 1)
+    at_inner, at_outer = np.interp([inner, outer], scores, values)
+    slope = (at_outer - at_inner) / (outer - inner)
+    values = np.where(scores > outer, np.maximum(values, at_outer + slope * (scores - outer)), values)
+    values[-1] = values[-2] + slope * (scores[-1] - scores[-2])
+    return values

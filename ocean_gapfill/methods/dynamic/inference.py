@@ -13,7 +13,7 @@ from ocean_gapfill.methods.dynamic.network import LaggedNetwork
 
 Weight = Floats | float
 
-ROUGH_TOLERANCE = 0.1  # of the first mean, which only shows where the bursts are
+ROUGH_TOLERANCE = 0.2  # of the first mean, which only shows where the bursts are
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,8 @@ from ocean_gapfill.methods.dynamic.windows import Windows
 # of its first draws, and quick to add what is lacking.
 CALM_START = (0.3, 0.6, 1.0)
 ROUNDS, ROUNDS_IF_SMALL, SMALL = 3, 5, 40_000  # cells; a small record also takes several draws a round
-TOLERANCE = 0.1  # of a draw, in standard deviations
-MOSTLY_OBSERVED = (
-    0.6  # of the rows: such a series learns from them all, so that equations share their moments
-)
+TOLERANCE = 0.15  # of a draw, in standard deviations
+MOSTLY_OBSERVED = 0.6  # of the rows: such a series learns from them all, so that equations share their moments
 FIRST_PENALTY = 0.1  # on each weight, before the evidence has moved it
 FIRST_UPDATES, LATER_UPDATES = 6, 2  # of the penalties: later rounds go on from the earlier ones
 

@@ -92,7 +92,7 @@ class Part(NamedTuple):
 class Tuning:
     """The numbers that a fill depends on, and that are no option."""
 
-    mean_tolerance: float = 0.02  # in posterior standard deviations
+    mean_tolerance: float = 0.04  # in posterior standard deviations
     draw_tolerance: float = 0.05
     # A wild parent takes no estimate beyond this many times the series' largest anomaly, plus a margin.
     reach_factor: float = 2.0

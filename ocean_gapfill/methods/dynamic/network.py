@@ -44,8 +44,9 @@ class LaggedNetwork:
         """Each series' variance where nothing at all is observed: the integral of its spectrum."""
         taps = self.taps()
         angles = np.r_[0, np.geomspace(1e-4, 0.1, 20, endpoint=False), np.linspace(0.1, np.pi, 16 * len(taps))]
-        responses = (np.tensordot(np.exp(-1j * angle * np.arange(len(taps))), taps, 1) for angle in angles.clip(1e-6))
-        spectra = [(abs(np.linalg.inv(response)) ** 2).sum(axis=1) for response in responses]
+        waves = np.exp(-1j * np.outer(angles.clip(1e-6), np.arange(len(taps))))
+        responses = np.tensordot(waves, taps, 1)
+        spectra = (abs(np.linalg.inv(responses)) ** 2).sum(axis=2)
         return np.trapezoid(spectra, angles, axis=0) / np.pi
 
     def innovations(self, values: Floats) -> Floats:

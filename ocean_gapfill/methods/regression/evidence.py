@@ -21,9 +21,9 @@ MOST_WITNESSES = 30
 SHORTEST_MEMORY, MEMORY_RATIO = 1.5, 4.0  # of the noise's components, in steps
 FAST_COMPONENTS = 3  # the white one, and two more; a record always shows their size
 SLOW_SHARE = 0.3  # a slower one is expected to have this share of the mean variance of those before it
-NOISE_STEPS = 10
+NOISE_STEPS = 8
 LEAST_VARIANCE = 1e-8
-ROUNDS, ROBUST_ROUND = 10, 3
+ROUNDS, ROBUST_ROUND = 7, 2
 DEGREES = 4  # of Student's t: one flood or one fault does not decide a weight
 GROUP_PRIOR, WINDOW_PRIOR = 2.0, 1.0  # imagined weights, of just the prior's size, in each group and kind of window
 
@@ -44,16 +44,17 @@ def regress(target: Floats, weight: Floats, design: Design, priors: Priors) -> S
     differences, centre = _haar_differences(target, weight, design)
     pairs = np.array([len(level) for level in differences], float)
     witnesses = np.minimum(1, MOST_WITNESSES / np.maximum(pairs, 1))
-    products = np.array([level.T @ level for level in differences])
+    products = np.array([(level.T @ level).ravel() for level in differences])
+    size = 1 + len(centre)
     memories = _memories(len(target))
     response = _haar_variances(memories, len(differences))
 
     variances = np.full(len(memories), 1 / len(memories))
-    prior, squares = _Prior(priors), products[:, 0, 0]
+    prior, squares = _Prior(priors), products[:, 0]
     for turn in range(ROUNDS):
         variances = _fit_noise(variances, response, squares, pairs)
         noise = response @ variances
-        moments = np.tensordot(witnesses / noise, products, 1)
+        moments = ((witnesses / noise) @ products).reshape(size, size)
         root = inverse_root(moments[1:, 1:] + np.diag(1 / prior.variance))
         covariance = root.T @ root
         weights = covariance @ moments[0, 1:]
@@ -62,7 +63,7 @@ def regress(target: Floats, weight: Floats, design: Design, priors: Priors) -> S
         residual = np.r_[1, -weights]
         second_moment = np.outer(residual, residual)
         second_moment[1:, 1:] += covariance
-        squares = np.tensordot(products, second_moment, 2)
+        squares = products @ second_moment.ravel()
         prior.update(weights, covariance.diagonal(), by_window=turn % 2 == 1)
         if turn == ROBUST_ROUND:
             products = np.array([_robust_products(*each, residual) for each in zip(differences, noise, strict=True)])
@@ -125,7 +126,7 @@ def _haar_variances(memories: Floats, levels: int) -> Floats:
     """`(level, component)`: the variance of a difference of block means, for each component of unit variance."""
     decay, length = decays(memories), 2.0 ** np.arange(levels)[:, None]
 
-    def variance_of_sum(rows: Floats) -> Floats:
+    def variance_of_sum(rows: np.ndarray) -> Floats:
         return rows * (1 + decay) / (1 - decay) - 2 * decay * (1 - decay**rows) / (1 - decay) ** 2
 
     return (4 * variance_of_sum(length) - variance_of_sum(2 * length)) / length**2
@@ -154,4 +155,4 @@ def _robust_products(differences: Floats, noise: float, residual: Floats) -> Flo
     trust = 1 / (1 + surprise * (DEGREES + 1) / DEGREES**2)
     trust *= (surprise.sum() + 1e-12) / (trust @ surprise + 1e-12)
     weighted = differences * np.sqrt(trust)[:, None]
-    return weighted.T @ weighted
+    return (weighted.T @ weighted).ravel()

@@ -17,7 +17,7 @@ from ocean_gapfill.methods.regression.terms import ANNUAL_HARMONICS, Design, Ter
 from ocean_gapfill.transforms.anomalies import Anomalies, Standardised
 
 MOST_PREDICTORS = 20  # the patterns of their gaps are counted in a table of 2 to this power
-LONG_GAP = 1 / 100  # of the record; a shorter gap hardly moves the cycles
+LONG_GAP = 1 / 25  # of the record; a shorter gap hardly moves the cycles
 SHORTEST_LONG_GAP = 50  # steps
 MOST_PROBED_ROWS = 400  # at which the weights' error is worked out: it changes slowly, or is small
 
@@ -60,16 +60,15 @@ class Regression:
         return self.fit_on(panel, joint_anomalies(panel), rng)
 
     def fit_on(self, panel: Panel, anomalies: Anomalies, rng: np.random.Generator) -> "FittedRegression":
-        return self._fit(panel, anomalies, np.array([not series.predictor_only for series in panel.series]))
+        targets = [column for column, series in enumerate(panel.series) if not series.predictor_only]
+        return self._fit(panel, anomalies, targets)
 
-    def _fit(self, panel: Panel, anomalies: Anomalies, targets: Mask) -> "FittedRegression":
+    def _fit(self, panel: Panel, anomalies: Anomalies, targets: list[int]) -> "FittedRegression":
         standardised = anomalies.standardise(panel)
         memory = memories(standardised.anomalies)
         record = _Record.of(panel, standardised, anomalies.seasons(panel, ANNUAL_HARMONICS), memory)
         correlation = record.bridged.correlation()
-        equations = tuple(
-            self._equation(record, int(target), correlation) for target in track(np.flatnonzero(targets), "Regressing")
-        )
+        equations = tuple(self._equation(record, target, correlation) for target in track(targets, "Regressing"))
         return FittedRegression(anomalies, memory, equations)
 
     def _equation(self, record: "_Record", target: int, correlation: Floats) -> "Equation":
@@ -122,7 +121,7 @@ class Equation:
         rows = np.flatnonzero(np.isnan(values))
         design, unknown = record.design(self.terms, self.predictors, self.spread)
         explained = self.intercept + design.contributions(self.weights, len(self.spread)).sum(axis=0)
-        residual, variance = self.residual.smooth(values - explained, record.panel.redeployments)
+        residual, variance = self.residual.smooth(values - explained, record.panel.redeployments, robust=True)
 
         # Near a gap's ends the residual makes up for errors of the weights, and of predictors that are missing.
         probed = rows[:: len(rows) // MOST_PROBED_ROWS + 1]
@@ -165,7 +164,9 @@ class FittedRegression:
         return draws
 
     def _record(self, panel: Panel) -> "_Record":
-        return _Record.of(panel, self.anomalies.standardise(panel), self.anomalies.seasons(panel, ANNUAL_HARMONICS), self.memories)
+        return _Record.of(
+            panel, self.anomalies.standardise(panel), self.anomalies.seasons(panel, ANNUAL_HARMONICS), self.memories
+        )
 
 
 def joint_anomalies(panel: Panel, regression: FittedRegression | None = None) -> Anomalies:
@@ -180,7 +181,7 @@ def joint_anomalies(panel: Panel, regression: FittedRegression | None = None) ->
         return Anomalies.fit(panel)
     if regression is None:
         quick = Regression(predictors=5, flexible=False)
-        regression = quick._fit(panel, Anomalies.fit(panel), long_gaps.any(axis=0))
+        regression = quick._fit(panel, Anomalies.fit(panel), np.flatnonzero(long_gaps.any(axis=0)).tolist())
     completed = np.where(long_gaps, regression.estimate(panel).mean, panel.values)
     return Anomalies.fit(panel, panel.with_values(completed))
 
@@ -200,10 +201,12 @@ class _Record(NamedTuple):
     standardised: Standardised
     seasons: Floats
     bridged: Bridged
+    time_of_year: np.ndarray  # exp(iθ)
 
     @classmethod
     def of(cls, panel: Panel, standardised: Standardised, seasons: Floats, memory: Floats) -> "_Record":
-        return cls(panel, standardised, seasons, Bridged.of(standardised.anomalies, memory))
+        time_of_year = np.exp(2j * np.pi * panel.times / panel.year)
+        return cls(panel, standardised, seasons, Bridged.of(standardised.anomalies, memory), time_of_year)
 
     def whole(self, series: int) -> Floats:
         """A series' anomalies with its seasons, which its equation fits anew."""
@@ -212,5 +215,4 @@ class _Record(NamedTuple):
     def design(self, terms: Terms, predictors: Predictors, spread: Floats) -> tuple[Design, Floats]:
         """The terms, and the share of each predictor's variance that is unknown at each row."""
         values, unknown = predictors.completed(self.bridged)
-        year_angle = 2 * np.pi * self.panel.times / self.panel.year
-        return Design(terms, values, self.seasons[predictors.series], spread, year_angle), unknown
+        return Design(terms, values, self.seasons[predictors.series], spread, self.time_of_year), unknown

@@ -48,12 +48,12 @@ class Predictors:
     @classmethod
     def choose(cls, target: int, missing: Mask, bridged: Bridged, correlation: Floats, most: int) -> "Predictors":
         """Of the series that run while the target is `missing`, those most correlated with it."""
-        chosen = []
+        chosen: list[int] = []
         for series in np.argsort(-abs(correlation[target]), kind="stable"):
             if len(chosen) == most:
                 break
-            running = np.count_nonzero(bridged.unknown[series, missing] < RUNNING)
-            if series != target and running >= LEAST_USEFUL * np.count_nonzero(missing):
+            observed = np.count_nonzero(bridged.unknown[series, missing] == 0)
+            if series != target and observed >= LEAST_USEFUL * np.count_nonzero(missing):
                 chosen.append(series)
         eigenvalues, vectors = np.linalg.eigh(correlation[np.ix_(chosen, chosen)])
         definite = (vectors * (eigenvalues.clip(0) + RIDGE)) @ vectors.T
@@ -66,19 +66,33 @@ class Predictors:
         whichever predictors are missing.
         """
         values, unknown = bridged.values[self.series], bridged.unknown[self.series]
-        running = unknown < self.running
-        pattern = (1 << np.arange(len(self.series))) @ running
-        for code in np.flatnonzero(np.bincount(pattern)):
-            rows = np.flatnonzero(pattern == code)
-            on, off = np.flatnonzero(running[:, rows[0]]), np.flatnonzero(~running[:, rows[0]])
-            if len(on) and len(off):
-                across = self.correlation[off][:, on]
-                weights = np.linalg.solve(self.correlation[on][:, on], across.T).T
-                explained = (weights * across).sum(axis=1, keepdims=True)
-                cells = np.ix_(off, rows)
-                values[cells] += unknown[cells] * (weights @ values[np.ix_(on, rows)])
-                unknown[cells] *= (1 - explained).clip(0)
+        bits = 1 << np.arange(len(self.series))
+        code = bits @ (unknown < self.running)
+        present = np.bincount(code) > 0
+        on = (np.flatnonzero(present)[:, None] & bits > 0)[:, :, None]  # [pattern, predictor, 1]
+
+        # One regression for each pattern of running predictors, of those that are off on those that are on.
+        among_running = np.where(on & on.mT, self.correlation, np.eye(len(bits)))
+        across = self.correlation * (on & ~on.mT)
+        weights = np.linalg.solve(among_running, across)
+        unexplained = (1 - (weights * across).sum(axis=1)).clip(0)
+        _fill_from_running(values, unknown, self.running, (np.cumsum(present) - 1)[code], weights, unexplained)
         return Bridged(values, unknown)
+
+
+@kernel
+def _fill_from_running(
+    values: Floats, unknown: Floats, running: float, pattern: Integers, weights: Floats, unexplained: Floats
+) -> None:
+    """What a predictor's own observations leave unknown is taken from the others, by `weights[pattern, on, off]`."""
+    for off in range(len(values)):
+        for row in range(len(pattern)):
+            if unknown[off, row] >= running:
+                estimate = 0.0
+                for on in range(len(values)):
+                    estimate += weights[pattern[row], on, off] * values[on, row]
+                values[off, row] += unknown[off, row] * estimate
+                unknown[off, row] *= unexplained[pattern[row], off]
 
 
 def memories(anomalies: Floats) -> Floats:

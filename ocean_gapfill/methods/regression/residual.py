@@ -6,6 +6,7 @@ import numpy as np
 
 from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Mask
+from ocean_gapfill.core.smoothing import local_mean
 from ocean_gapfill.methods.regression.evidence import decays
 
 LEVEL_VARIANCE = 1.0  # of a record's own level: as large as the anomalies', so that the readings decide it
@@ -20,6 +21,8 @@ class Residual:
     variances: Floats
     level_variance: float
     offset_variance: float
+    burst_steps: float = 5.0  # over which the size of the changes is measured
+    burst_threshold: float = 4.0  # times their usual mean square, beyond which they are a burst
 
     @classmethod
     def of(cls, memories: Floats, variances: Floats, values: Floats, redeployments: tuple[int, ...]) -> "Residual":
@@ -31,10 +34,25 @@ class Residual:
         offset_variance = (np.sum(np.square(jumps)) / 2 + variances.sum()) / (len(jumps) + 1)
         return cls(memories, variances, LEVEL_VARIANCE, float(offset_variance))
 
-    def smooth(self, values: Floats, redeployments: tuple[int, ...]) -> tuple[Floats, Floats]:
-        """The mean and variance at every row, given the residuals that are known."""
+    def smooth(self, values: Floats, redeployments: tuple[int, ...], robust: bool = False) -> tuple[Floats, Floats]:
+        """The mean and variance at every row, given the residuals that are known.
+
+        If `robust`, a squall at the edge of a gap is taken for a squall, and not for a level that lasted through it.
+        """
         decay, variances = self._state(redeployments)
-        return _smooth(values, decay, variances, self.variances[0], _marked(len(values), redeployments))
+        white = np.full(len(values), self.variances[0])
+        if robust:
+            white += self._burst_variance(values, redeployments)
+        return _smooth(values, decay, variances, white, _marked(len(values), redeployments))
+
+    def _burst_variance(self, values: Floats, redeployments: tuple[int, ...]) -> Floats:
+        """How far a burst of large changes may have carried each reading from the lasting level."""
+        usual = 2 * self.variances @ (1 - decays(self.memories))
+        squares = np.diff(values, prepend=np.nan) ** 2
+        squares[_marked(len(values), redeployments)] = np.nan
+        burst = local_mean(squares, self.burst_steps, np.full(len(values), usual), 1.0)
+        excess = (burst - self.burst_threshold * usual).clip(0)
+        return np.where(np.isnan(values), 0, self.burst_steps**2 * excess)
 
     def departure(self, missing: Mask, redeployments: tuple[int, ...], rng: np.random.Generator) -> Floats:
         """A draw less the mean: a simulated residual, less what the smoother makes of it (Durbin and Koopman 2002)."""
@@ -70,7 +88,7 @@ def _simulate(shocks: Floats, decay: Floats, variances: Floats, redeployed: Mask
 
 
 @kernel
-def _smooth(values: Floats, decay: Floats, variances: Floats, white: float, redeployed: Mask) -> tuple[Floats, Floats]:
+def _smooth(values: Floats, decay: Floats, variances: Floats, white: Floats, redeployed: Mask) -> tuple[Floats, Floats]:
     """The Kalman filter for the sum of the components, and then the backward recursions of de Jong (1989)."""
     rows, size = len(values), len(decay)
     mean, variance = np.empty(rows), np.empty(rows)  # of each row: predicted at first, and then smoothed
@@ -80,7 +98,7 @@ def _smooth(values: Floats, decay: Floats, variances: Floats, white: float, rede
     state, covariance = np.zeros(size), np.diag(variances)
     for row in range(rows):
         kept[-1] = 0.0 if redeployed[row] else 1.0
-        predicted, spread = 0.0, white
+        predicted, spread = 0.0, white[row]
         for i in range(size):
             state[i] *= kept[i]
             renewal = variances[i] * (1 - kept[i] ** 2)
@@ -113,7 +131,7 @@ def _smooth(values: Floats, decay: Floats, variances: Floats, white: float, rede
             narrowing += across[row, i] * total
         if np.isnan(values[row]):
             mean[row] += shift
-            variance[row] = max(variance[row] - narrowing, white)
+            variance[row] = max(variance[row] - narrowing, white[row])
         else:
             precision = 1 / variance[row]
             for i in range(size):

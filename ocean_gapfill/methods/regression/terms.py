@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +14,12 @@ WINDOW_EDGES = (1, 2, 4, 10, 28, 82, 244, 730, 2188, 6562)  # steps before, and 
 SPANS = 12  # of the longest window, that the record must hold
 LEADING = 3  # predictors whose link may also bend, and change with the season
 RECENT = ((0, 1), (-1, 2), (-9, 1), (-27, 1))  # the windows of those further terms
+BEND_REACH = 5.0  # standard deviations: a storm lies within it, and a flood of turbidity far beyond
 ANNUAL_HARMONICS = 3
 OPENING_ROWS = 50  # their mean stands for what came before the record, and likewise at its end
 
 # The prior variances of weights, for standardised series, before the evidence moves them.
-LINEAR_VARIANCE, FURTHER_VARIANCE = 0.01, 0.003
+LINEAR_VARIANCE, FURTHER_VARIANCE = 0.01, 0.005
 ANNUAL_VARIANCE = 0.05  # of the target's own; a harmonic's falls with the cube of its number
 
 
@@ -26,7 +27,7 @@ class Signal(IntEnum):
     """What a term averages. x is the predictor `source`, and θ the time of year as an angle."""
 
     LINEAR = 0  # x
-    BENT = 1  # 2 √(1 + x²), for x of unit variance: a parabola for usual values, and no steeper than x for storms
+    BENT = 1  # r √(r² + x²), for x of unit variance: a parabola within the reach r, and straight beyond
     WITH_COSINE = 2  # the anomaly of x, times cos θ
     WITH_SINE = 3
     ANNUAL_COSINE = 4  # cos(source θ)
@@ -50,6 +51,7 @@ class Terms:
     first: Integers
     stop: Integers
     opening_rows: int = OPENING_ROWS
+    bend_reach: float = BEND_REACH
 
     @classmethod
     def of(cls, predictors: int, rows: int, dated: bool, further: bool) -> "Terms":
@@ -84,32 +86,36 @@ class Terms:
 class Design:
     """The terms at every row of a record, held as the running sums of their signals."""
 
-    def __init__(self, terms: Terms, anomalies: Floats, seasons: Floats, spread: Floats, year_angle: Floats) -> None:
+    def __init__(
+        self, terms: Terms, anomalies: Floats, seasons: Floats, spread: Floats, time_of_year: np.ndarray
+    ) -> None:
         """`anomalies` and `seasons` are the predictors', `(predictor, time)`, and `spread` is that of their sum."""
-        self.terms, self.rows = terms, len(year_angle)
+        self.terms, self.rows = terms, len(time_of_year)
         # The predictors keep their seasons, so that a target follows its neighbour through a season that it never saw.
         whole = anomalies + seasons
-        harmonics = np.exp(1j * year_angle) if terms.annual.any() else np.empty(0)
+        harmonics = list(accumulate([time_of_year] * terms.source[terms.annual].max(initial=0), np.multiply))
 
         def values(signal: int, source: int) -> Floats:
             match signal:
                 case Signal.LINEAR:
                     return whole[source]
                 case Signal.BENT:
-                    return 2 * np.sqrt(1 + (whole[source] / spread[source]) ** 2)
+                    return terms.bend_reach * np.sqrt(terms.bend_reach**2 + (whole[source] / spread[source]) ** 2)
                 case Signal.WITH_COSINE:
-                    return anomalies[source] * harmonics.real
+                    return anomalies[source] * time_of_year.real
                 case Signal.WITH_SINE:
-                    return anomalies[source] * harmonics.imag
+                    return anomalies[source] * time_of_year.imag
                 case Signal.ANNUAL_COSINE:
-                    return (harmonics**source).real
-            return (harmonics**source).imag
+                    return harmonics[source - 1].real
+            return harmonics[source - 1].imag
 
         keys, self.line = np.unique(terms.source * len(Signal) + terms.signal, return_inverse=True)
         margin = int(max(terms.stop.max(initial=0), -terms.first.min(initial=0)))
         self.sums = np.empty((len(keys), self.rows + 2 * margin + 1))
         for sums, key in zip(self.sums, keys.tolist(), strict=True):
-            _padded_sums(values(key % len(Signal), key // len(Signal)), margin, terms.opening_rows, sums)
+            _padded_sums(
+                np.ascontiguousarray(values(key % len(Signal), key // len(Signal))), margin, terms.opening_rows, sums
+            )
         self.first, self.stop = terms.first + margin, terms.stop + margin
 
     def contributions(self, weights: Floats, predictors: int) -> Floats:
