@@ -122,6 +122,7 @@ def _blend(old: dict[str, Any]) -> Tagged:
     """Each series' level was measured as if its distribution were normal."""
     old["stacking"], old["volatility"] = old.pop("blend"), old.pop("weather")
     levels, spreads = old["volatility"].fields.pop("level"), old["volatility"].fields.pop("spread")
+    old["volatility"].fields["by_level"] = np.zeros(len(levels))
     scores = np.array([-3.0, 3.0])
     marginals = tuple(
         Tagged("marginal", {"scores": scores, "values": level + spread * scores})
@@ -131,7 +132,10 @@ def _blend(old: dict[str, Any]) -> Tagged:
 
 
 def _calibration(old: dict[str, Any]) -> Tagged:
-    size = Tagged("error_size", {"coefficients": old.pop("coefficients"), "limits": (-8.0, 4.0)})
+    """No feature faded deep in an outage, and neither that depth nor the changes at a level were features."""
+    coefficients = np.r_[old.pop("coefficients"), 0.0, 0.0]
+    unfading = {"lasting": np.ones(len(coefficients) - 1), "deep": (16.0, 256.0)}
+    size = Tagged("error_size", {"coefficients": coefficients, "limits": (-8.0, 4.0), **unfading})
     shape = Tagged("error_shape", old | {"distances": _DISTANCES, "shares": ndtr(np.linspace(-4, 4, 41))})
     return Tagged("calibration", {"size": size, "shape": shape})
 
