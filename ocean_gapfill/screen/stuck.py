@@ -21,7 +21,7 @@ DOUBTED, SURE = 9.5, 25.0  # evidence, as the log of the odds against a natural 
 DEAD = 50.0  # the same, if the readings were independent
 LEAST_STILLNESS = 0.02  # a flank is too short to show less
 FROZEN_SHARE = 0.9  # of a run's readings, that are one and the same number
-ABRUPT = 5.0  # times the changes nearby
+ABRUPT, ENORMOUS = 5.0, 50.0  # times the changes nearby
 LIMIT_SHARE = 0.003  # a level that fewer of the other readings pass is a limit, such as freezing, dryness or darkness
 HABIT, HABIT_LIMIT_SHARE = 3, 0.1  # so many like runs, at a level that fewer readings pass, are fog or a calm
 MANY_RESTS, USUAL_STATE = 10, 0.7  # so many runs at a limit, with fewer readings elsewhere, are dry spells however long
@@ -76,6 +76,8 @@ def _stuck_runs(
     deadness = -np.log(_flanks(changes[:-1], starts, stops, movement, usual)[0]) * (stops - starts)
     is_sure = abrupt & ((evidence > SURE) | (deadness > DEAD))
     is_detached = (levels < usual.floor) | (levels > usual.ceiling)
+    # Without a saved model, a leap that lasts for most of a short file is not detached. But it is as unnatural.
+    is_detached |= np.maximum(leap_in, leap_out) > ENORMOUS
     is_sure |= is_detached & (movement < usual.resolution / 2) & (stops - starts > FLANK)
 
     for run in np.flatnonzero((is_sure | (evidence > DOUBTED + fast_sampling(panel))) & ~at_rest):
@@ -116,11 +118,13 @@ def _flanks(
     around = np.array([starts[:, None] - 1 - np.arange(FLANK), stops[:, None] + 1 + np.arange(FLANK)])
     inside = (around > 0) & (around < len(changes))
     nearby = np.minimum(changes.take(around, mode="clip"), usual.largest_change)
-    prior = FLANK / 10  # what is usual at the site counts as this many readings, and is all there is past an end
+    prior = FLANK / 10  # what is usual at the site counts as this many readings, and is all there is without flanks
     count = inside.sum(axis=2) + prior
     usually_still = erf(still / usual.usual_change / np.sqrt(2))
     stillness = (((nearby <= still[:, None]) & inside).sum(axis=2) + prior * usually_still) / count
     pace = (MEAN_TO_DEVIATION * (nearby * inside).sum(axis=2) + prior * usual.usual_change) / count
+    is_seen = inside.any(axis=2)
+    stillness = np.where(is_seen | ~is_seen.any(axis=0), stillness, 0)
     return stillness.max(axis=0).clip(LEAST_STILLNESS), pace.mean(axis=0).clip(still)
 
 

@@ -97,6 +97,8 @@ def test_a_coarse_sensor_that_leaps_and_sticks_is_found_and_its_earlier_readings
     week.sst[60:] = 35 + jitter * red_noise(WEEK - 60, 0)
     findings = og.fit(coarse, "linear").find_faults(week)
     assert findings[["kind", "readings", "sure"]].to_numpy().tolist() == [["stuck", WEEK - 60, True]]
+    if not jitter:  # a model of version 0.1.0 knows nothing of the site
+        assert og.find_faults(week)[["readings", "sure"]].to_numpy().tolist() == [[WEEK - 60, True]]
 
 
 def test_an_offset_for_most_of_the_week_is_doubted(model):
