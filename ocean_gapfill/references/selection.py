@@ -34,7 +34,7 @@ KNOWN_BONUS = 0.02  # of the squared error: a series that is in already wins aga
 SIGNIFICANT = 4.0  # standard errors; among hundreds of unrelated candidates, hardly one reaches it
 SCALES = (1, 4, 16, 64)  # rows over which changes are compared
 MOST_FOR_ONE, MOST_FOR_ALL = 6, 24
-MOST_ROUNDS, UNCOVERED = 3, 0.05  # another choice is made for this share of the gaps, if the best series lacks it too
+MOST_ROUNDS, UNCOVERED = 3, 0.05  # stand-ins are sought if the chosen series lack this share of the gaps or of the rows
 SPIKES = 0.001  # at each end of a series' range: one wild reading must not decide
 
 
@@ -100,26 +100,30 @@ def _anomalies(panel: Panel, series: Series, values: Floats) -> Floats:
 def _helpers(panel: Panel, target: Floats, candidates: Candidates, known: Mask) -> dict[int, Help]:
     """The channels that help one series.
 
-    Stations in one storm fail together, and a product may end before the record does. So where the best series lacks
-    the record's gaps too, the choice is made again among those that have them.
+    Other stations have outages too, often in the same storm, and a product may end before the record does. So where
+    the chosen series have gaps, stand-ins are chosen among those that run then.
     """
     if not target.size:
         return {}
     observed = np.isfinite(target).all(axis=1)
     eligible = (candidates.present & observed).sum(axis=1) >= FEWEST_ROWS
     likeness = _likeness(target, candidates)
-    uncovered = ~observed
+    uncovered = np.ones_like(observed)
     helpers: dict[int, Help] = {}
     for _ in range(MOST_ROUNDS):
         shortlist = _shortlist(likeness, eligible, known, candidates.variable)
         chosen = _add_one_by_one(panel, target, candidates, shortlist, known) if len(shortlist) else {}
         if not chosen:
             break
-        helpers |= {channel: each for channel, each in chosen.items() if channel not in helpers}
-        uncovered = uncovered & ~candidates.present[next(iter(chosen))]
-        if uncovered.sum() <= UNCOVERED * (~observed).sum():
+        helpers |= chosen
+        uncovered &= ~candidates.present[list(chosen)].all(axis=0)
+        in_gaps = uncovered & ~observed
+        lacks_the_gaps = in_gaps.sum() > UNCOVERED * (~observed).sum()
+        if not lacks_the_gaps and uncovered.mean() <= UNCOVERED:
             break
-        eligible &= candidates.present[:, uncovered].mean(axis=1) > 1 / MOST_ROUNDS
+        rows = in_gaps if lacks_the_gaps else uncovered
+        eligible &= candidates.present[:, rows].mean(axis=1) > 1 / MOST_ROUNDS
+        eligible[list(chosen)] = False
     return helpers
 
 
