@@ -11,6 +11,7 @@ from benchmarks.speed.measuring import COMMAND, peak_bytes, profiler, wall_secon
 from ocean_gapfill.simulation import simulate_buoy
 
 FILL = (*COMMAND, "fill", "--overwrite")
+MEMORY_HEADER = "`fill` of", "peak memory, GB"
 
 
 def start(quick):
@@ -41,6 +42,9 @@ def memory(quick):
     if papa.exists() and not quick:
         yield f"`{papa.name}`", peak_bytes(*FILL, papa, "-o", "filled.nc") / 1e9
     yield f"{rows:,} simulated rows of 10 series", peak_bytes(*FILL, "long.nc", "-o", "filled.nc") / 1e9
+
+
+def silence(quick):
     days = 1 if quick else 104
     bursts = profiler(2000, 1, "s")
     pause = np.where(np.arange(2000) < 1000, 0, days).astype("timedelta64[D]")
@@ -63,6 +67,7 @@ def each(quick):
 
 PARTS = [
     (("command", "wall time, s", "over the bare imports"), start),
-    (("`fill` of", "peak memory, GB"), memory),
+    (MEMORY_HEADER, memory),
+    (MEMORY_HEADER, silence),
     (("`fill --each`", "one process, s", "two workers, s", "ratio"), each),
 ]
