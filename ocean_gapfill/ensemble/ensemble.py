@@ -123,7 +123,7 @@ def fit_ensemble(panel: Panel, methods: tuple[Method, ...], seed: int) -> Ensemb
         HoldoutFit.of(panel, hidden, channels, methods, rng)
         for hidden in track(_holdouts(panel, channels), "Testing on hidden values")
     ]
-    expected = _expected_shares(encoded, smooth, methods)
+    expected = _expected_shares(encoded, smooth, fits[0])
     stacking = fit_stacking(pooled([fit.member_errors(encoded.values, channels) for fit in fits]), expected)
     if automatic:
         stacking, kept = stacking.pruned(expected.sum(axis=2) > 0)
@@ -157,13 +157,17 @@ def _holdouts(panel: Panel, channels: Channels) -> list[np.ndarray]:
     return [hold_out(observed, groups, rng) for _ in range(count)]
 
 
-def _expected_shares(encoded: Panel, smooth: Sequence[bool], methods: Sequence[Method]) -> Floats:
+def _expected_shares(encoded: Panel, smooth: Sequence[bool], fit: HoldoutFit) -> Floats:
     """`[channel, member, distance]`, before any evidence. A network needs more observations than a bridge."""
     counts = np.isfinite(encoded.values).sum(axis=0)
     favourite = np.where(smooth, Kriging.name, np.where(counts < FEWEST_FOR_A_NETWORK, Bridge.name, Dynamic.name))
-    names = np.array([method.name for method in methods])
+    names = np.array([method.name for method in fit.methods])
     is_favourite = (favourite[:, None] == names)[:, :, None]
-    regression_share = REGRESSION_SHARE * (Regression.name in names)
+    regression_share = np.zeros((len(counts), 1, len(REGRESSION_SHARE)))
+    if regression := fit.regression:
+        # Only the regression reads the references, so the more they explain, the less the others have to add.
+        from_references = regression.explained_by(np.array([series.exogenous for series in encoded.series]))
+        regression_share += 1 - (1 - REGRESSION_SHARE) * (1 - from_references[:, None, None]) ** 2
     return is_favourite * (1 - regression_share) + (names == Regression.name)[:, None] * regression_share
 
 

@@ -39,6 +39,10 @@ class HoldoutFit:
         members = tuple(_fit(method, encoded, anomalies, rng) for method in methods)
         return cls(left, hidden, tuple(methods), members, tuple(estimate_of(member, encoded) for member in members))
 
+    @property
+    def regression(self) -> FittedRegression | None:
+        return next((member for member in self.members if isinstance(member, FittedRegression)), None)
+
     def only(self, kept: Sequence[int]) -> "HoldoutFit":
         return replace(
             self,
@@ -50,8 +54,7 @@ class HoldoutFit:
     def refit(self, encoded: Panel, rng: np.random.Generator) -> tuple[tuple[Fitted, ...], Anomalies]:
         """The members fitted to all observations, each going on from this fit if it can; and the anomalies."""
         if _share_anomalies(self.methods):
-            regressions = (member for member in self.members if isinstance(member, FittedRegression))
-            anomalies = joint_anomalies(encoded, next(regressions, None))
+            anomalies = joint_anomalies(encoded, self.regression)
         else:
             anomalies = Anomalies.fit(encoded)
         members = tuple(

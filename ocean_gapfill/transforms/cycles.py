@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ocean_gapfill.core import conjugate
-from ocean_gapfill.core.panel import Floats, Integers, Panel
+from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel
 from ocean_gapfill.core.runs import usual_spacing
-from ocean_gapfill.transforms.frequencies import RAYLEIGH, nodal_factors, resolvable_cycles
+from ocean_gapfill.transforms.frequencies import RAYLEIGH, nodal_factors, resolvable_cycles, tides
 
 # A cycle is kept once its power is this many times the noise's, and then shrunk by as much (a Wiener filter).
 SIGNAL_TO_NOISE = 2.0
 # The year is nearly always there. Its higher harmonics seldom are, and would bend the fill of a long gap.
 SEASONAL_SIGNAL_TO_NOISE = (0.5, 1.5, 4.0, 4.0, 4.0, 4.0)
+# Of over a hundred lunar tides, many would pass by chance. So unless one of them is beyond doubt, each must be clear.
+TIDAL_SIGNAL_TO_NOISE, LONE_SIGNAL_TO_NOISE = 50.0, 8.0
+SOLAR_SIDEBANDS = 2.5  # cycles a year
 NOISE_BINS = 12  # of the periodogram, on either side of a frequency
 FEWEST_FOR_CYCLES = 12  # observations
 MOST_PASSES = 3
@@ -68,9 +71,12 @@ def fit_cycles(panel: Panel) -> Cycles:
     threshold = np.full(len(frequency), SIGNAL_TO_NOISE)
     for harmonic, ratio in enumerate(SEASONAL_SIGNAL_TO_NOISE, start=1):
         threshold[frequency == harmonic / panel.year] = ratio
+    # A tide within a few cycles a year of a daily harmonic may as well be the daily cycle, changing with the seasons.
+    lunar = abs(frequency - np.rint(frequency)) > SOLAR_SIDEBANDS / panel.year
+    lunar[1:] &= np.array([cycle.name in tides() for cycle in cycles], bool)
 
     waves = _Waves.over(panel, frequency, nodal)
-    amplitude = np.array([_fit_series(values, waves, threshold) for values in panel.values.T]).T
+    amplitude = np.array([_fit_series(values, waves, threshold, lunar) for values in panel.values.T]).T
     # A model's tide may lack the nodal modulation, as does a daily cycle that happens to share a tide's frequency.
     steady_amplitude = amplitude * nodal_factors(np.quantile(panel.times, [0.2, 0.5, 0.8]), nodal).mean(axis=0)[:, None]
     if nodal[amplitude.any(axis=1)].any():
@@ -160,7 +166,7 @@ def _log_misfits(panel: Panel, waves: _Waves, amplitudes: np.ndarray) -> Floats:
     return np.log([np.nansum((values - waves.sum(amplitude)) ** 2) + 1e-300 for values, amplitude in pairs])
 
 
-def _fit_series(values: Floats, waves: _Waves, threshold: Floats) -> np.ndarray:
+def _fit_series(values: Floats, waves: _Waves, threshold: Floats, lunar: Mask) -> np.ndarray:
     """Complex amplitudes, the first of them the mean. Each pass lowers the noise, and uncovers weaker cycles."""
     amplitude = np.zeros(len(waves.angle), complex)
     rows = np.flatnonzero(~np.isnan(values))
@@ -180,7 +186,9 @@ def _fit_series(values: Floats, waves: _Waves, threshold: Floats) -> np.ndarray:
         whitened = noise.precision(residual)
         noise_power = _noise_power(rows, whitened, waves.angle)
         power = np.abs(waves.project(rows, whitened) + information * amplitude) ** 2
-        excess = np.where(resolved, power / (threshold * noise_power + 1e-300) - 1, 0)
+        signal_to_noise = np.where(resolved, power / (noise_power + 1e-300), 0)
+        has_tides = signal_to_noise[lunar].max(initial=0) > TIDAL_SIGNAL_TO_NOISE
+        excess = signal_to_noise / np.where(lunar & ~has_tides, LONE_SIGNAL_TO_NOISE, threshold) - 1
         excess[0] = 1e6  # the mean is never shrunk
         chosen = np.flatnonzero(excess > 0)
         chosen_waves = waves.only(chosen)

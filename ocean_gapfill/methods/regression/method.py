@@ -163,6 +163,15 @@ class FittedRegression:
                 draw[missing, column] += stretch * residual.departure(missing, panel.redeployments, rng)[missing]
         return draws
 
+    def explained_by(self, sources: Mask) -> Floats:
+        """For each series, the share of its otherwise unexplained variance that these predictors explain."""
+        shares = np.zeros(len(sources))
+        for equation in self.equations:
+            among = sources[equation.predictors.series]
+            explained = equation.contribution_covariance[among][:, among].sum()
+            shares[equation.target] = explained / (explained + equation.residual.variances.sum())
+        return shares
+
     def _record(self, panel: Panel) -> "_Record":
         return _Record.of(
             panel, self.anomalies.standardise(panel), self.anomalies.seasons(panel, ANNUAL_HARMONICS), self.memories
