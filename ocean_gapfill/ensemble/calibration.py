@@ -53,9 +53,9 @@ WILDEST_RATIO = 10  # of an error to its expected size: one wild error does not 
 LOG_SIZE_LIMITS = (-8.0, 2.5)  # features that all point to a storm must not multiply without end
 
 # The errors within a gap are much alike. A gap of n cells counts as n to this power, but never as more than a few.
-WITHIN_GAP, MOST_IN_A_GAP = 0.45, 6
+WITHIN_GAP, MOST_IN_A_GAP = 0.45, 4
 OTHER_DISTANCES = 0.2  # how much an error at one distance tells of the shape at the others
-COMMON_PRIOR, OWN_PRIOR = 1, 6  # values beyond each quantile, that the prior shape and the common one count as
+COMMON_PRIOR, OWN_PRIOR = 4, 6  # values beyond each quantile, that the prior shape and the common one count as
 SQUARE_PRIOR = 100  # values, for the mean square
 # The fewer the gaps, the less sure their errors' size: the fit suits them better than it will suit the next. With very
 # many, bands are a little narrower than measured, since the errors come from a fit to less data than the final one.

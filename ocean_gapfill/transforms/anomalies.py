@@ -40,9 +40,10 @@ class Anomalies:
     @classmethod
     def fit(cls, panel: Panel, completed: Panel | None = None) -> "Anomalies":
         """The cycles are those of the `completed` panel, if there is one. The scale is always the observations'."""
-        daylight = tuple(fit_daylight(panel, column) for column in range(len(panel.series)))
+        whole = completed or panel
+        daylight = tuple(fit_daylight(whole, column) for column in range(len(panel.series)))
         relative = _relative_to_light(panel, daylight)
-        cycles = fit_cycles(relative if completed is None else _relative_to_light(completed, daylight))
+        cycles = fit_cycles(_relative_to_light(whole, daylight))
         spread = np.sqrt(np.nanmean((relative.values - cycles.evaluate(panel)) ** 2, axis=0))
         least = LEAST_SCALE * np.nanstd(relative.values, axis=0) + 1e-150
         return cls(daylight, cycles, np.maximum(spread, least))

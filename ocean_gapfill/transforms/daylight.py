@@ -1,4 +1,4 @@
-"""The sun's course over a pyranometer, learned from its own readings: no position or time zone is needed."""
+"""The sun's course over a light sensor, learned from its own readings: no position or time zone is needed."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,17 @@ import numpy as np
 from ocean_gapfill.core.panel import Floats, Mask, Panel, Quantity
 
 LONGEST_STEP = 0.13  # days; a coarser record has no nights to speak of
+FEWEST_DAYS = 2
+DARKEST, DARK, NOON = 0.02, 0.15, 0.99  # quantiles: even a summer at high latitude has this much night
 LIT = 0.004  # of a bright noon, above the dark level
+LIT_SHARES = (0.1, 0.8)  # of the readings, for there to be both days and nights
+NIGHT_SHARES = (0.1, 0.9)
+FIRST_LIGHT = 0.002  # the quantile of the sun's height among the lit readings, which passes over a stray light
+# A series that is not known to be sunlight is taken for it if its nights are this flat, and its days this punctual.
+FLAT_NIGHT, PUNCTUAL = 0.01, 0.9
+HEIGHT_CLASSES, READINGS_IN_A_CLASS = 16, 10
+MOST_FITTED_ROWS = 20_000
+NEWTON_STEPS = 12
 
 
 @dataclass(frozen=True)
@@ -29,28 +39,39 @@ class Daylight:
 
 
 def fit_daylight(panel: Panel, column: int) -> Daylight | None:
-    """None unless the column is sunlight, and shows days and nights."""
+    """None unless the column shows days and nights, as sunlight does whatever it is called."""
+    series = panel.series[column]
+    named = series.quantity is Quantity.SUNLIGHT
+    may_be_light = named or (series.quantity is Quantity.OTHER and not series.circular)
+    if not may_be_light or not panel.dated or panel.step > LONGEST_STEP:
+        return None
     seen = ~np.isnan(panel.values[:, column])
-    if panel.series[column].quantity is not Quantity.SUNLIGHT or not panel.dated or panel.step > LONGEST_STEP:
+    if seen.sum() * panel.step < FEWEST_DAYS:
         return None
-    if seen.sum() * panel.step < 2:
+    values = panel.values[seen, column]
+    darkest, dark, noon = np.quantile(values, [DARKEST, DARK, NOON])
+    if not named and dark - darkest >= FLAT_NIGHT * (noon - dark):
         return None
-    values, waves = panel.values[seen, column], _waves(panel)[seen]
-    dark, noon = np.quantile(values, [0.15, 0.99])
-    lit = values - dark > max(LIT * (noon - dark), 2 * (dark - np.quantile(values, 0.02)))
-    if not 0.1 < lit.mean() < 0.8:
+    least_light = LIT * (noon - dark)
+    lit = values - dark > max(least_light, 2 * (dark - darkest))
+    if not LIT_SHARES[0] < lit.mean() < LIT_SHARES[1]:
         return None
-    height = _fit_height(waves, lit)
-    heights = waves @ height
-    first_light = np.quantile(heights[lit], 0.002)
-    if not 0.1 < np.mean(heights < first_light) < 0.9:
+
+    waves = _waves(panel)[seen]
+    coefficients = _fit_height(waves, lit)
+    height = waves @ coefficients
+    first_light = np.quantile(height[lit], FIRST_LIGHT)
+    night = height < first_light
+    if not NIGHT_SHARES[0] < night.mean() < NIGHT_SHARES[1] or (not named and np.mean(lit != night) < PUNCTUAL):
         return None
-    dark, day = np.median(values[heights < first_light]), np.flatnonzero(heights >= first_light)
-    classes = np.array_split(day[np.argsort(heights[day])], min(len(day) // 10 + 1, 16))
-    light = np.maximum.accumulate([LIT * (noon - dark), *(values[rows].mean() - dark for rows in classes)])[1:]
-    heights_of_classes = np.r_[first_light, [heights[rows].mean() for rows in classes]]
-    dark_error = np.quantile(abs(values[heights < first_light] - dark), 0.95) / 2
-    return Daylight(height, heights_of_classes, np.r_[0, light], float(dark), float(dark_error))
+
+    dark = np.median(values[night])
+    dark_error = np.quantile(abs(values[night] - dark), 0.95) / 2
+    day = np.flatnonzero(~night)
+    classes = np.array_split(day[np.argsort(height[day])], min(len(day) // READINGS_IN_A_CLASS + 1, HEIGHT_CLASSES))
+    light = np.maximum.accumulate([max(values[rows].mean() - dark, least_light) for rows in classes])
+    heights = [first_light, *(height[rows].mean() for rows in classes)]
+    return Daylight(coefficients, np.array(heights), np.r_[0, light], float(dark), float(dark_error))
 
 
 def _waves(panel: Panel) -> Floats:
@@ -60,11 +81,13 @@ def _waves(panel: Panel) -> Floats:
 
 def _fit_height(waves: Floats, lit: Mask) -> Floats:
     """Logistic regression of lit against dark. Clouds move neither sunrise nor sunset, and so do not bias it."""
-    stride = len(lit) // 20_000 * 2 + 1
+    stride = len(lit) // MOST_FITTED_ROWS * 2 + 1  # odd, so that it meets every hour of the day
     waves, lit = waves[::stride], lit[::stride]
-    ridge, height = np.diag([1e-3, 1e-3, 1e-3, 0.05, 0.05]), np.zeros(5)
-    for _ in range(12):
-        chance = 0.5 + 0.5 * np.tanh(waves @ height / 2)
+    ridge = np.diag([1e-3, 1e-3, 1e-3, 0.05, 0.05])  # a short record cannot tell the annual terms from the constant
+    coefficients = np.zeros(5)
+    for _ in range(NEWTON_STEPS):
+        chance = 0.5 + 0.5 * np.tanh(waves @ coefficients / 2)
+        gradient = waves.T @ (lit - chance) - ridge @ coefficients
         curvature = (waves.T * (chance * (1 - chance))) @ waves + ridge
-        height += np.linalg.solve(curvature, waves.T @ (lit - chance) - ridge @ height)
-    return height
+        coefficients += np.linalg.solve(curvature, gradient)
+    return coefficients

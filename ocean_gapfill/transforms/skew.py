@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ocean_gapfill.core.panel import Floats, Panel, Quantity
+from ocean_gapfill.core.panel import Floats, Panel
 from ocean_gapfill.transforms.cycles import fit_cycles
+from ocean_gapfill.transforms.daylight import fit_daylight
 
 FEWEST_READINGS = 24
 ORIGINS = (4.0, 2.0, 1.0, 0.5, 0.25)  # below the lowest reading, in units of that reading's distance from the median
@@ -21,14 +22,14 @@ def logarithm_origin(panel: Panel, column: int) -> float | None:
     """The value that is subtracted before the logarithm is taken, or None where the series is better left as it is."""
     values = panel.values[:, column]
     known = values[~np.isnan(values)]
-    # Sunlight is made relative to the usual light instead.
-    if not panel.dated or len(known) < FEWEST_READINGS or panel.series[column].quantity is Quantity.SUNLIGHT:
+    if not panel.dated or len(known) < FEWEST_READINGS:
         return None
     origins = known.min() - (np.median(known) - known.min()) * np.array(ORIGINS)
     if not (origins < known.min()).all():
         return None
     gains = [_likelihood(np.log(known - origin)) - np.log(known - origin).mean() for origin in origins]
-    if max(gains) < _likelihood(known) + LEAST_GAIN:
+    # Sunlight is made relative to the usual light instead.
+    if max(gains) < _likelihood(known) + LEAST_GAIN or fit_daylight(panel, column):
         return None
 
     origin = float(origins[np.argmax(gains)])

@@ -17,6 +17,7 @@ FILLED_SHARE = 0.75  # of those, where there are several networks; the rest are 
 LEAST_CLOSENESS = 0.05  # squared correlation, for such a neighbour to be worth its cost
 CLUSTERED_ROWS = 20_000
 FEWEST_SHARED_ROWS = 20
+SPARSE_SHARE, SPARSE_COUNT = 0.1, 100  # a series is nearly all gap if it has less than both
 FLOW_ROWS = 2000
 FREE_SHARE = 0.3  # of the hourly weights, once they are shrunk
 
@@ -45,8 +46,13 @@ def network_groups(anomalies: Floats) -> list[tuple[Integers, int]]:
 
 
 def candidates(anomalies: Floats, most: int) -> Mask:
-    """`[source, target]`: for each series, those most correlated with it, in level or in change."""
-    closeness = _closeness(anomalies)
+    """`[source, target]`: for each series, those most correlated with it, in level or in change.
+
+    A series that is nearly all gap gets none: EM would fit its arcs to its own draws, and they would run away.
+    """
+    counts = np.isfinite(anomalies).sum(axis=1)
+    enough = counts >= min(SPARSE_SHARE * anomalies.shape[1], SPARSE_COUNT)
+    closeness = _closeness(anomalies) * np.outer(enough, enough)
     rank = np.argsort(np.argsort(-closeness, axis=0, kind="stable"), axis=0)
     return (rank < most) & (closeness > 0)
 

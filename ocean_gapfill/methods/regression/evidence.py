@@ -24,7 +24,7 @@ SLOW_SHARE = 0.3  # a slower one is expected to have this share of the mean vari
 NOISE_STEPS = 8
 LEAST_VARIANCE = 1e-8
 ROUNDS, ROBUST_ROUND = 7, 2
-DEGREES = 4  # of Student's t: one flood or one fault does not decide a weight
+DEGREES = 6  # of Student's t: one flood or one fault does not decide a weight
 GROUP_PRIOR, WINDOW_PRIOR = 2.0, 1.0  # imagined weights, of just the prior's size, in each group and kind of window
 
 

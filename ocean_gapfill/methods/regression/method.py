@@ -13,7 +13,7 @@ from ocean_gapfill.methods.protocol import Estimate
 from ocean_gapfill.methods.regression.evidence import regress
 from ocean_gapfill.methods.regression.predictors import Bridged, Predictors, memories
 from ocean_gapfill.methods.regression.residual import Residual
-from ocean_gapfill.methods.regression.terms import ANNUAL_HARMONICS, Design, Terms
+from ocean_gapfill.methods.regression.terms import ANNUAL_HARMONICS, Calendar, Design, Terms
 from ocean_gapfill.transforms.anomalies import Anomalies, Standardised
 
 MOST_PREDICTORS = 20  # the patterns of their gaps are counted in a table of 2 to this power
@@ -38,7 +38,7 @@ class Regression:
     predictors
         The most series that a target is regressed on: those most correlated with it that run during its gaps.
     flexible
-        Whether the links with the leading predictors may bend, and change with the season.
+        Whether the links with the leading predictors may bend, and change with the season and the time of day.
 
     Examples
     --------
@@ -75,7 +75,7 @@ class Regression:
         values, panel = record.whole(target), record.panel
         missing = np.isnan(values)
         predictors = Predictors.choose(target, missing, record.bridged, correlation, self.predictors)
-        terms = Terms.of(len(predictors.series), len(values), panel.dated, self.flexible)
+        terms = Terms.of(len(predictors.series), panel, self.flexible)
         spread = np.sqrt(1 + record.seasons[predictors.series].var(axis=1))
         design, _ = record.design(terms, predictors, spread)
 
@@ -210,12 +210,11 @@ class _Record(NamedTuple):
     standardised: Standardised
     seasons: Floats
     bridged: Bridged
-    time_of_year: np.ndarray  # exp(iθ)
+    calendar: Calendar
 
     @classmethod
     def of(cls, panel: Panel, standardised: Standardised, seasons: Floats, memory: Floats) -> "_Record":
-        time_of_year = np.exp(2j * np.pi * panel.times / panel.year)
-        return cls(panel, standardised, seasons, Bridged.of(standardised.anomalies, memory), time_of_year)
+        return cls(panel, standardised, seasons, Bridged.of(standardised.anomalies, memory), Calendar.of(panel))
 
     def whole(self, series: int) -> Floats:
         """A series' anomalies with its seasons, which its equation fits anew."""
@@ -224,4 +223,4 @@ class _Record(NamedTuple):
     def design(self, terms: Terms, predictors: Predictors, spread: Floats) -> tuple[Design, Floats]:
         """The terms, and the share of each predictor's variance that is unknown at each row."""
         values, unknown = predictors.completed(self.bridged)
-        return Design(terms, values, self.seasons[predictors.series], spread, self.time_of_year), unknown
+        return Design(terms, values, self.seasons[predictors.series], spread, self.calendar), unknown

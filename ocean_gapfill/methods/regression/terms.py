@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ocean_gapfill.core.kernel import kernel
-from ocean_gapfill.core.panel import Floats, Integers
+from ocean_gapfill.core.panel import Floats, Integers, Panel
 
 WINDOW_EDGES = (1, 2, 4, 10, 28, 82, 244, 730, 2188, 6562)  # steps before, and after, the present
 SPANS = 12  # of the longest window, that the record must hold
 LEADING = 3  # predictors whose link may also bend, and change with the season
 RECENT = ((0, 1), (-1, 2), (-9, 1), (-27, 1))  # the windows of those further terms
+LONGEST_DAILY_STEP = 1 / 8  # days, for the link with the first predictor to change with the hour, as a sea breeze does
 BEND_REACH = 5.0  # standard deviations: a storm lies within it, and a flood of turbidity far beyond
 ANNUAL_HARMONICS = 3
 OPENING_ROWS = 50  # their mean stands for what came before the record, and likewise at its end
@@ -30,8 +31,10 @@ class Signal(IntEnum):
     BENT = 1  # r √(r² + x²), for x of unit variance: a parabola within the reach r, and straight beyond
     WITH_COSINE = 2  # the anomaly of x, times cos θ
     WITH_SINE = 3
-    ANNUAL_COSINE = 4  # cos(source θ)
-    ANNUAL_SINE = 5
+    WITH_DAILY_COSINE = 4  # the same, with the time of day
+    WITH_DAILY_SINE = 5
+    ANNUAL_COSINE = 6  # cos(source θ)
+    ANNUAL_SINE = 7
 
 
 class Priors(NamedTuple):
@@ -54,8 +57,9 @@ class Terms:
     bend_reach: float = BEND_REACH
 
     @classmethod
-    def of(cls, predictors: int, rows: int, dated: bool, further: bool) -> "Terms":
-        """Every term for so many predictors. The `further` ones are those that bend or follow the season."""
+    def of(cls, predictors: int, panel: Panel, further: bool) -> "Terms":
+        """Every term for so many predictors. The `further` ones are those that bend or follow the calendar."""
+        rows, dated = len(panel.values), panel.dated
         edges = [edge for edge in WINDOW_EDGES if edge <= max(rows / SPANS, 2)]
         windows = [(0, 1)]
         for near, far in pairwise(edges):
@@ -65,6 +69,9 @@ class Terms:
             terms += [(Signal.BENT, source, *window) for window in RECENT]
             for signal in (Signal.WITH_COSINE, Signal.WITH_SINE) if dated else ():
                 terms += [(signal, source, *window) for window in RECENT[1:]]
+        if predictors and further and dated and panel.step <= LONGEST_DAILY_STEP:
+            for signal in (Signal.WITH_DAILY_COSINE, Signal.WITH_DAILY_SINE):
+                terms += [(signal, 0, offset, offset + 1) for offset in (-1, 0, 1)]
         for harmonic in range(1, ANNUAL_HARMONICS + 1) if dated else ():
             terms += [(Signal.ANNUAL_COSINE, harmonic, 0, 1), (Signal.ANNUAL_SINE, harmonic, 0, 1)]
         return cls(*np.array(terms, np.intp).reshape(-1, 4).T.copy())
@@ -77,19 +84,30 @@ class Terms:
         """A cosine and its sine share their prior, as does a window before the present with its mirror after it."""
         variance = np.where(self.signal == Signal.LINEAR, LINEAR_VARIANCE, FURTHER_VARIANCE)
         variance[self.annual] = ANNUAL_VARIANCE * target_variance / self.source[self.annual] ** 3
-        kind = np.array([0, 1, 2, 2, 3, 3])[self.signal]
+        kind = np.array([0, 1, 2, 2, 3, 3, 4, 4])[self.signal]
         reach = np.where(self.annual, self.source, np.maximum(self.stop, 1 - self.first))
-        group, window = (np.unique(4 * key + kind, return_inverse=True)[1] for key in (self.source, reach))
+        group, window = (np.unique(len(Signal) * key + kind, return_inverse=True)[1] for key in (self.source, reach))
         return Priors(variance, group, window)
+
+
+class Calendar(NamedTuple):
+    """Each row's time of day and of year, as exp(iθ)."""
+
+    time_of_day: np.ndarray
+    time_of_year: np.ndarray
+
+    @classmethod
+    def of(cls, panel: Panel) -> "Calendar":
+        angle = 2j * np.pi * panel.times
+        return cls(np.exp(angle), np.exp(angle / panel.year))
 
 
 class Design:
     """The terms at every row of a record, held as the running sums of their signals."""
 
-    def __init__(
-        self, terms: Terms, anomalies: Floats, seasons: Floats, spread: Floats, time_of_year: np.ndarray
-    ) -> None:
+    def __init__(self, terms: Terms, anomalies: Floats, seasons: Floats, spread: Floats, calendar: Calendar) -> None:
         """`anomalies` and `seasons` are the predictors', `(predictor, time)`, and `spread` is that of their sum."""
+        time_of_day, time_of_year = calendar
         self.terms, self.rows = terms, len(time_of_year)
         # The predictors keep their seasons, so that a target follows its neighbour through a season that it never saw.
         whole = anomalies + seasons
@@ -105,6 +123,10 @@ class Design:
                     return anomalies[source] * time_of_year.real
                 case Signal.WITH_SINE:
                     return anomalies[source] * time_of_year.imag
+                case Signal.WITH_DAILY_COSINE:
+                    return anomalies[source] * time_of_day.real
+                case Signal.WITH_DAILY_SINE:
+                    return anomalies[source] * time_of_day.imag
                 case Signal.ANNUAL_COSINE:
                     return harmonics[source - 1].real
             return harmonics[source - 1].imag
