@@ -1,5 +1,6 @@
 import inspect
 import json
+import re
 import shutil
 from enum import Enum
 from pathlib import Path
@@ -137,3 +138,9 @@ def test_loading_an_old_model_leaves_its_file_alone(path):
     assert path.read_bytes() == OLD_MODEL.read_bytes()
     with netCDF4.Dataset(path) as file:
         assert file.model_format_version == 1
+
+
+def test_the_manual_names_only_tags_of_the_schema(request):
+    page = (request.config.rootpath / "docs/model-format.md").read_text("utf-8")
+    table = page.partition("| tag |")[2].partition("\n\n")[0]
+    assert {"model"} <= set(re.findall(r"`(\w+)`", table)) <= set(SCHEMA)
