@@ -20,6 +20,7 @@ CALM_START = (0.3, 0.6, 1.0)
 ROUNDS, ROUNDS_IF_SMALL, SMALL = 3, 5, 40_000  # cells; a small record also takes several draws a round
 TOLERANCE = 0.15  # of a draw, in standard deviations
 MOSTLY_OBSERVED = 0.6  # of the rows: such a series learns from them all, so that equations share their moments
+LONGEST_RED_MEMORY = 0.9995  # the correlation from one step to the next; at one, a series would wander without end
 FIRST_PENALTY = 0.1  # on each weight, before the evidence has moved it
 FIRST_UPDATES, LATER_UPDATES = 6, 2  # of the penalties: later rounds go on from the earlier ones
 
@@ -44,6 +45,7 @@ class Learner:
         self.limit = reach(anomalies)
         self.draws = int(np.clip(SMALL // anomalies.size, 1, 4))
         self.rounds = ROUNDS_IF_SMALL if anomalies.size < SMALL else ROUNDS
+        self.sparse = structure.nearly_all_gap(anomalies)
         self.near = _near_observations(anomalies)
         self.training_rows = _training_rows(self.near, windows.short_memory)
         self.penalties: dict[bytes, Floats] = {}
@@ -53,7 +55,7 @@ class Learner:
     def learn(self, candidates: int, seeded: bool) -> Networks:
         allowed = structure.candidates(self.anomalies, candidates)
         rank = np.argsort(np.argsort(-self.counts, kind="stable"))
-        dense = structure.all_arcs(allowed, rank, self.windows)
+        dense = self._trimmed(structure.all_arcs(allowed, rank, self.windows))
         short = self._red_noise()
         brief = [family.only(self._brief(family)) for family in dense]
         for calm in CALM_START:
@@ -96,7 +98,11 @@ class Learner:
         if len(windows.hourly):
             alone = self._expect(states, [Family.of(child, (), (), True, windows) for child in range(len(arcs))])
             tidal = [structure.follows_tides(*pair, windows) for pair in zip(alone, self.counts, strict=True)]
-        return [Family.of(child, *parents, tidal[child], windows) for child, parents in enumerate(arcs)]
+        return self._trimmed([Family.of(child, *parents, tidal[child], windows) for child, parents in enumerate(arcs)])
+
+    def _trimmed(self, families: Sequence[Family]) -> list[Family]:
+        pairs = zip(families, self.sparse, strict=True)
+        return [family.only(family.window <= 1) if sparse else family for family, sparse in pairs]
 
     def _red_noise(self) -> LaggedNetwork:
         """Where EM starts: each series on its own, remembering one step."""
@@ -106,7 +112,7 @@ class Learner:
             squares_per_step = np.diff(values[rows]) ** 2 / np.diff(rows)
             semivariance = squares_per_step.sum() / max(2 * len(squares_per_step), 1)
             memory.append(1 - semivariance)
-        own, weight = np.arange(len(memory)), np.clip(memory, 0.1, 0.9995)
+        own, weight = np.arange(len(memory)), np.clip(memory, 0.1, LONGEST_RED_MEMORY)
         first_lag = np.ones_like(own)
         return LaggedNetwork(own, own, first_lag, first_lag + 1, weight, noise=np.sqrt(1 - weight**2))
 
@@ -137,7 +143,7 @@ class Learner:
             first, stop = family.lags(self.windows).T
             table = np.vstack([np.full(len(moment), child), family.parent, first, stop])
             terms.append(table[:, 1:])  # the first term is the child itself
-            weights.append(weight)
+            weights.append(weight.clip(-LONGEST_RED_MEMORY, LONGEST_RED_MEMORY) if self.sparse[child] else weight)
             noises.append(noise)
         child, parent, first, stop = np.hstack(terms)
         return LaggedNetwork(child, parent, first, stop, np.concatenate(weights), np.array(noises))

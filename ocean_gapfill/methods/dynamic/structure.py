@@ -45,13 +45,14 @@ def network_groups(anomalies: Floats) -> list[tuple[Integers, int]]:
     return groups
 
 
-def candidates(anomalies: Floats, most: int) -> Mask:
-    """`[source, target]`: for each series, those most correlated with it, in level or in change.
+def nearly_all_gap(anomalies: Floats) -> Mask:
+    """Series that get no arcs, and remember one step only. EM would fit more to its own draws, and they run away."""
+    return np.isfinite(anomalies).sum(axis=1) < min(SPARSE_SHARE * anomalies.shape[1], SPARSE_COUNT)
 
-    A series that is nearly all gap gets none: EM would fit its arcs to its own draws, and they would run away.
-    """
-    counts = np.isfinite(anomalies).sum(axis=1)
-    enough = counts >= min(SPARSE_SHARE * anomalies.shape[1], SPARSE_COUNT)
+
+def candidates(anomalies: Floats, most: int) -> Mask:
+    """`[source, target]`: for each series, those most correlated with it, in level or in change."""
+    enough = ~nearly_all_gap(anomalies)
     closeness = _closeness(anomalies) * np.outer(enough, enough)
     rank = np.argsort(np.argsort(-closeness, axis=0, kind="stable"), axis=0)
     return (rank < most) & (closeness > 0)
