@@ -93,7 +93,9 @@ def find_places(
     kinds = {name: kind for name, column in columns.items() if name not in places and (kind := _kind(name, column))}
     groups = _groups(times, places)
     for name in sorted(kinds, key=kinds.__getitem__):
-        if is_level(name, columns[name]) and _take_turns(columns[name].values, groups):
+        # A numbered depth, such as DEP09, is that of one bin in a wide table, and says nothing of the row's others.
+        is_depth_of_row = is_level(name, columns[name]) and not re.search(r"\d", name)
+        if is_depth_of_row and _take_turns(columns[name].values, groups):
             found = {name: codes(columns[name].values)}
         else:
             found = _telling_apart(name, columns[name].values, kinds[name], groups, places)

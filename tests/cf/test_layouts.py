@@ -180,3 +180,9 @@ def test_a_depth_that_is_seldom_sampled_is_a_level_of_its_own(later):
 def test_an_instrument_that_is_laid_again_deeper_stays_one_series():
     columns = {"time": stamps(240), "depth": np.repeat([20.0, 25, 20], 80), "x": np.arange(240) / 7}
     assert orthogonal(xr.Dataset({name: ("row", values) for name, values in columns.items()})).x.shape == (240,)
+
+
+def test_the_depth_of_one_bin_in_a_wide_table_is_no_level():
+    depth = ("time", np.tile([38.0, 42], 60), {"standard_name": "depth"})
+    ds = xr.Dataset({"SPD01": ("time", np.arange(120) / 7), "DEP09": depth}, {"time": stamps(120)})
+    assert orthogonal(ds).SPD01.shape == (120,)
