@@ -1,5 +1,6 @@
 """Every example in the manual runs: each page in order, in a folder that holds the simulated sample."""
 
+import inspect
 import re
 import shlex
 import shutil
@@ -59,8 +60,20 @@ def test_links_lead_to_files(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_references_name_every_option_and_public_name():
-    commands, api = ((ROOT / "docs" / name).read_text("utf-8") for name in ("commands.md", "api.md"))
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_headings(page):
+    links = re.findall(r"\]\((?!https?:)([^)#\s]*)#([^)\s]+)\)", page.read_text("utf-8"))
+    assert [anchor for name, anchor in links if anchor not in anchors_of(page.parent / (name or page.name))] == []
+
+
+def test_the_reference_names_every_option_setting_and_public_name():
+    reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
     flags = {max(option.opts, key=len) for verb in main.commands.values() for option in verb.params}
-    assert [flag for flag in flags if flag.startswith("--") and flag not in commands] == []
-    assert [name for name in og.__all__ if not re.search(rf"`(og\.)?{name}\b", api)] == []
+    assert [flag for flag in flags if flag.startswith("--") and flag not in reference] == []
+    names = [*og.__all__, *inspect.signature(og.Settings).parameters]
+    assert [name for name in names if not re.search(rf"`(og\.)?{name}\b", reference)] == []

@@ -71,6 +71,16 @@ def information_flow(
         `flow`, `normalized_flow`, `standard_error`, `p_value`, `adjusted_p_value` and `count`, on `(source, target)`,
         and with a window also along `time`, the windows' centres. NaN where the record cannot tell.
 
+    Notes
+    -----
+    The change of target i is regressed on all the series. With coefficients a, mean squared residual q and
+    covariance C::
+
+        flow             T(j→i) = a_ij C_ij / C_ii
+        normalized_flow  τ(j→i) = T(j→i) / (|a_ii| + Σ_j |T(j→i)| + q_i / (2 C_ii))
+
+    A change counts only if both its ends are observed.
+
     Examples
     --------
     >>> from ocean_gapfill.simulation import simulate_buoy
