@@ -90,6 +90,7 @@ def screen(panel: Panel, norms: Norms | None = None, skipped: Collection[str] = 
 
     learned = {column: Norm(usual) for column, usual in ranges.items()}
     learned |= {each.column: Norm(each.range, each.regression, each.spreads) for each in suspects}
+    findings = [replace(each, sure=each.sure or _breaks_bounds(panel, each)) for each in findings]
     findings = sorted(_unvouched(panel, findings), key=lambda finding: (finding.column, finding.start))
     return Screening(panel, tuple(findings), {panel.labels[column]: norm for column, norm in learned.items()})
 
@@ -176,6 +177,13 @@ def _untaken(suspect: Suspect, findings: Iterable[Finding]) -> Iterator[Finding]
         if suspect.taken[first:stop].mean() < 0.5 and (finding.sure or not touches):
             suspect.taken[first:stop] = True
             yield finding
+
+
+def _breaks_bounds(panel: Panel, finding: Finding) -> bool:
+    """Whether most of a doubted stretch is physically impossible, as sea water at 50 °C. It is then no event."""
+    series, values = panel.series[finding.column], panel.values[finding.start : finding.stop, finding.column]
+    beyond = (values < series.lower) | (values > series.upper)
+    return not series.circular and bool(2 * beyond.sum() > np.isfinite(values).sum())
 
 
 def _unvouched(panel: Panel, findings: Iterable[Finding]) -> Iterator[Finding]:
