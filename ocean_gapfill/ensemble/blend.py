@@ -69,7 +69,7 @@ class Blend:
             panel, anomalies, normal_scores(panel, self.channels, self.marginals), self.channels
         )
         for index, (column, parts) in enumerate(zip(self.channels.columns, self.channels.parts, strict=True)):
-            cells = MissingCells.of(np.isnan(panel.values[:, column]))
+            cells = MissingCells.of(panel, column)
             rows = cells.rows
             blends = [self.stacking.combine(part, cells.distance, *at_cells(estimates, rows, part)) for part in parts]
             mean, variance = np.stack(blends, axis=1)  # each (part, cell)

@@ -4,29 +4,34 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ocean_gapfill.core.panel import Floats, Integers, Mask
+from ocean_gapfill.core.panel import Floats, Integers, Panel
 from ocean_gapfill.core.runs import runs
 
 # Weights and bands are measured at these distances from the nearest observation, and interpolated between.
 DISTANCES = np.array([1.0, 4.0, 16.0, 64.0, 256.0])
+UNBOUNDED = 1e9  # the distance where there is no such observation
 
 
 class MissingCells(NamedTuple):
     """The missing cells of one series."""
 
     rows: Integers
-    distance: Floats  # steps to the nearest observation
+    distance: Floats  # steps to the nearest observation of the same deployment
     gap: Integers  # a number for each gap
 
     @classmethod
-    def of(cls, missing: Mask) -> "MissingCells":
+    def of(cls, panel: Panel, column: int) -> "MissingCells":
+        missing = np.isnan(panel.values[:, column])
         starts, stops = runs(missing)
         rows = np.flatnonzero(missing)
         gap = np.repeat(np.arange(len(starts)), stops - starts)
-        # A gap at an end of the record has no observation on that side.
-        before = np.where(starts > 0, starts - 1, -len(missing))
-        after = np.where(stops < len(missing), stops, 2 * len(missing))
-        return cls(rows, np.minimum(rows - before[gap], after[gap] - rows).astype(float), gap)
+        before, after = starts[gap] - 1, stops[gap]
+        # An observation beyond a redeployment says no more of the level than one beyond an end of the record would.
+        cuts = np.array([0, *panel.redeployments, len(missing)])
+        deployment = np.searchsorted(cuts, rows, side="right")
+        behind = np.where(before >= cuts[deployment - 1], rows - before, UNBOUNDED)
+        ahead = np.where(after < cuts[deployment], after - rows, UNBOUNDED)
+        return cls(rows, np.minimum(behind, ahead), gap)
 
     def only(self, chosen: Integers) -> "MissingCells":
         return MissingCells(self.rows[chosen], self.distance[chosen], self.gap[chosen])

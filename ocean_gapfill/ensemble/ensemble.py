@@ -211,7 +211,7 @@ def _fill_unlearned(panel: Panel, column: int, value: Floats, unexplained: Float
     known = values[~np.isnan(values)]
     if not len(known):
         return []
-    cells, constant = MissingCells.of(np.isnan(values)), np.ptp(known) == 0
+    cells, constant = MissingCells.of(panel, column), np.ptp(known) == 0
     if series.circular and not constant:
         line = angle_of(joined(np.sin(np.radians(values))), joined(np.cos(np.radians(values))))
     else:

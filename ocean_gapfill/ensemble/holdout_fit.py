@@ -69,7 +69,7 @@ class HoldoutFit:
         """Each member's errors in each channel, against the true `encoded` values."""
         by_channel = {}
         for column, parts in zip(channels.columns, channels.parts, strict=True):
-            cells = MissingCells.of(np.isnan(self.left.values[:, column]))
+            cells = MissingCells.of(self.left, column)
             cells = cells.only(_scored(self.hidden[:, column], cells))
             for part in parts:
                 mean, variance = at_cells(self.estimates, cells.rows, part)

@@ -39,7 +39,7 @@ class Pairing:
             if source is not None:
                 values[:, column] = given.values[:, source]
                 series[column] = _as_known(given.series[source], series[column], values[:, column], settings)
-        vouched = tuple((names[label], *times) for label, *times in given.vouched if label in names)
+        vouched = tuple((names[label], first, last) for label, first, last in given.vouched if label in names)
         return cls(ensemble, replace(given, values=values, series=tuple(series), vouched=vouched), sources, given)
 
     @property
@@ -55,7 +55,7 @@ class Pairing:
 
         def restore(part: np.ndarray) -> np.ndarray:
             blank = np.full((*part.shape[:-1], len(self.given.series)), False if part.dtype == bool else np.nan)
-            blank[..., [self.sources[column] for column in columns]] = part[..., columns]
+            blank[..., [source for source in self.sources if source is not None]] = part[..., columns]
             return blank
 
         return Fill._make(None if part is None else restore(part) for part in fill)
@@ -168,7 +168,7 @@ def _check_alike(given: Series, known: Series) -> None:
 
 def _pairing(panel: Panel, ensembles: Sequence[Ensemble], names: dict[str, str], settings: Settings) -> Pairing | None:
     """The ensemble at the panel's time step that has the most of its series to fill."""
-    has_readings = ~np.isnan(panel.values).all(axis=0)
+    has_readings = np.isfinite(panel.values).sum(axis=0) > 0
     targets = [
         (names.get(s.label), read) for s, read in zip(panel.series, has_readings, strict=True) if not s.predictor_only
     ]

@@ -1,7 +1,7 @@
-"""The logarithm, for a series whose cycles grow with its level.
+"""Skewed series: which live in bursts, and the logarithm for those whose cycles grow with their level.
 
-Skew alone is no reason for it: a mean in the series' own units is unbiased and, on waves and turbidity, more accurate.
-So the logarithm is taken only where it predicts the readings clearly better, in those units.
+Skew alone is no reason for the logarithm: a mean in the series' own units is unbiased and, on waves and turbidity,
+more accurate. So it is taken only where it predicts the readings clearly better, in those units.
 """
 
 from dataclasses import replace
@@ -15,7 +15,17 @@ from ocean_gapfill.transforms.daylight import fit_daylight
 FEWEST_READINGS = 24
 ORIGINS = (4.0, 2.0, 1.0, 0.5, 0.25)  # below the lowest reading, in units of that reading's distance from the median
 LEAST_GAIN = 0.03  # in the log-likelihood of one change, for the changes to count as growing with the level
+BURSTY_SKEWNESS = 2.0  # that of an exponential distribution
 CLEARLY_BETTER = 0.85  # of the error without the logarithm
+
+
+def lives_in_bursts(anomalies: Floats) -> bool:
+    """Whether much of a series' total comes in bursts, as rain's does. Discounting those would bias it low."""
+    known = anomalies[~np.isnan(anomalies)]
+    if len(known) < FEWEST_READINGS:
+        return False
+    centred = known - known.mean()
+    return bool(np.mean(centred**3) > BURSTY_SKEWNESS * centred.std() ** 3)
 
 
 def logarithm_origin(panel: Panel, column: int) -> float | None:

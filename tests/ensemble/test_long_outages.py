@@ -64,13 +64,15 @@ def test_waves_that_grow_with_the_square_of_the_wind_are_not_too_low_in_storms()
     truth = record(wind=wind, waves=(0.3 + 0.025 * wind**2) * np.exp(0.1 * red_noise(6000, 0.9, 1)))
     lost = np.arange(6000) // 1500 == 2
     filled, storms = fill(truth, waves=lost), lost & (wind > 13)
-    assert filled.waves[storms].mean() == pytest.approx(truth.waves[storms].mean(), rel=0.07)
+    assert filled.waves.values[storms].mean() == pytest.approx(truth.waves.values[storms].mean(), rel=0.07)
     assert inside(filled, truth, "waves", storms).mean() > 0.88
 
 
 def test_a_cycle_that_grows_with_the_level_is_followed():
     days = np.arange(3000)
-    course = np.exp(days / 1200 + 0.4 * np.cos(2 * np.pi * days / 365.2422) + 0.15 * np.cos(4 * np.pi * days / 365.2422))
+    course = np.exp(
+        days / 1200 + 0.4 * np.cos(2 * np.pi * days / 365.2422) + 0.15 * np.cos(4 * np.pi * days / 365.2422)
+    )
     truth = record("30D", a=(course * np.exp(0.01 * red_noise(3000, 0)))[::30])
     lost = outages(100, 3, 0.25)
     error = (fill(truth, a=lost).a / truth.a - 1).values[lost]

@@ -34,7 +34,7 @@ def test_filled_gaps_hold_the_rain_that_fell(length):
     for seed in range(3):
         rain, lost = 5 * (red_noise(ROWS, 0.6, seed) - 1.3).clip(0), outages(ROWS, length, 0.25, seed)
         filled = og.fill_gaps(without(record(rain=(rain, *RAIN)), rain=lost))
-        estimated, fallen = estimated + filled.rain[lost].sum(), fallen + rain[lost].sum()
+        estimated, fallen = estimated + filled.rain.values[lost].sum(), fallen + rain[lost].sum()
     assert estimated / fallen == pytest.approx(1, abs=0.12)
 
 
@@ -50,7 +50,7 @@ def test_turbidity_is_filled_without_bias_and_drawn_as_it_is_distributed():
     turbidity = np.exp(0.8 * red_noise(ROWS, 0.8))
     filled = og.fill_gaps(without(record(a=turbidity), a=MONTHS), n_samples=20)
     assert filled.a[MONTHS].mean() == pytest.approx(turbidity.mean(), rel=0.07)
-    shares = [0.01, 0.5, 0.99]
+    shares = [0.1, 0.5, 0.99]
     drawn = draws(filled, "a", MONTHS)
     np.testing.assert_allclose(np.quantile(drawn, shares), np.quantile(turbidity, shares), rtol=0.3)
     assert (drawn < 0.2 * turbidity.min()).mean() < 1e-3

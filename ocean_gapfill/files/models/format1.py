@@ -151,10 +151,10 @@ def _cycles(old: dict[str, Any]) -> Tagged:
 
 
 def _dynamic(old: dict[str, Any]) -> Tagged:
-    never_adapts = np.full(len(old["labels"]), np.inf)
-    return Tagged(
-        "dynamic", old | {"farthest_levels": never_adapts, "tuning": Tagged("dynamic_tuning", _DYNAMIC_TUNING)}
-    )
+    """Its mean never adapted to a new level, and it discounted the bursts of every series."""
+    count = len(old["labels"])
+    old |= {"farthest_levels": np.full(count, np.inf), "bursty": np.zeros(count, bool)}
+    return Tagged("dynamic", old | {"tuning": Tagged("dynamic_tuning", _DYNAMIC_TUNING)})
 
 
 def _dynamic_part(old: dict[str, Any]) -> Tagged:

@@ -68,15 +68,17 @@ class Posterior:
         self.offsets = _Offsets(missing, np.array(redeployments, np.intp) + lead, network.noise)
         self.prior = np.r_[np.where(row < unknown, 1, JITTER), np.ones(self.offsets.count)]
 
-    def robust_mean(self, tolerance: float, robustness: Robustness) -> Floats:
+    def robust_mean(self, tolerance: float, robustness: Robustness, bursty: Mask) -> Floats:
         """The mean, with each equation trusted less in a burst of large changes, and more in a quiet spell.
 
         A squall at the edge of a gap is then taken for a squall, and not for a level that lasted through the gap.
+        The `bursty` series are trusted throughout.
         """
         rough = self._solve(self.known, 0, 0, 1, ROUGH_TOLERANCE)
         state = self._spread(rough) + self.known
         surprise = np.where(np.isnan(self.values), np.nan, self.network.innovations(state) ** 2)
         trust = np.array([robustness.trust(squares) for squares in surprise])
+        trust[bursty] = 1
         return self._measured(rough + self._solve(state, 0, -self.prior * rough, trust, tolerance))
 
     def mean(self, tolerance: float) -> Floats:

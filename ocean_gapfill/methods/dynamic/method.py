@@ -9,7 +9,7 @@ import networkx as nx
 import numpy as np
 
 from ocean_gapfill.core.checks import whole_number
-from ocean_gapfill.core.panel import Floats, Integers, Panel
+from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel
 from ocean_gapfill.core.progress import track
 from ocean_gapfill.core.smoothing import local_mean
 from ocean_gapfill.methods.dynamic.export import as_graph, as_pgmpy
@@ -21,6 +21,7 @@ from ocean_gapfill.methods.dynamic.windows import LONGEST_MEMORY, Windows
 from ocean_gapfill.methods.protocol import Estimate
 from ocean_gapfill.methods.regression import joint_anomalies
 from ocean_gapfill.transforms.anomalies import Anomalies, Standardised
+from ocean_gapfill.transforms.skew import lives_in_bursts
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ class Dynamic:
             windows = Windows.of(panel, len(series), self.memory)
             learner = Learner(*excerpt(values[series], panel.redeployments), windows, rng)
             parts.append(Part(series, filled, windows, learner.learn(self.candidates, self.seeded)))
-        return FittedDynamic(self, panel.labels, anomalies, tuple(parts), Tuning().farthest_levels(values))
+        bursty = np.array([lives_in_bursts(series) for series in values])
+        return FittedDynamic(self, panel.labels, anomalies, tuple(parts), Tuning().farthest_levels(values), bursty)
 
 
 class Part(NamedTuple):
@@ -114,6 +116,7 @@ class FittedDynamic:
     anomalies: Anomalies
     parts: tuple[Part, ...]
     farthest_levels: Floats  # of each series' anomalies in the record of the fit
+    bursty: Mask  # the series whose bursts count in full
     tuning: Tuning = field(default_factory=Tuning)
 
     def refit(self, panel: Panel, anomalies: Anomalies, rng: np.random.Generator) -> "FittedDynamic":
@@ -129,7 +132,7 @@ class FittedDynamic:
         mean, variance = np.zeros_like(standardised.anomalies), np.ones_like(standardised.anomalies)
         for part, stretch, posterior in self._posteriors(panel, standardised.anomalies):
             cells = part.series[: part.filled], stretch.wanted
-            mean[cells] = stretch.inner(self._mean(posterior))[: part.filled]
+            mean[cells] = stretch.inner(self._mean(part, posterior))[: part.filled]
             variance[cells] = stretch.inner(_variance(posterior, part.networks))[: part.filled]
         variance *= np.isnan(panel.values.T) * standardised.scale**2
         return Estimate(standardised.restored(mean, panel).T, variance.T)
@@ -138,7 +141,7 @@ class FittedDynamic:
         standardised = self._standardise(panel)
         draws = np.zeros((count, *standardised.anomalies.shape))
         for part, stretch, posterior in self._posteriors(panel, standardised.anomalies):
-            mean = self._mean(posterior)
+            mean = self._mean(part, posterior)
             for draw in track(list(draws), "Drawing"):
                 drawn = mean + posterior.departure(rng, self.tuning.draw_tolerance)
                 draw[part.series[: part.filled], stretch.wanted] = stretch.inner(drawn)[: part.filled]
@@ -167,10 +170,10 @@ class FittedDynamic:
         shift = levels * beyond.clip(0, 1)
         return Standardised(anomalies - shift, centre + scale * shift, scale)
 
-    def _mean(self, posterior: Posterior) -> Floats:
+    def _mean(self, part: Part, posterior: Posterior) -> Floats:
         tuning = self.tuning
         if self.options.robust:
-            mean = posterior.robust_mean(tuning.mean_tolerance, tuning.robustness)
+            mean = posterior.robust_mean(tuning.mean_tolerance, tuning.robustness, self.bursty[part.series])
         else:
             mean = posterior.mean(tuning.mean_tolerance)
         limit = tuning.reach_factor * reach(posterior.values, tuning.reach_margin)

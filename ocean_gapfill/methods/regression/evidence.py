@@ -25,7 +25,7 @@ NOISE_STEPS = 8
 LEAST_VARIANCE = 1e-8
 ROUNDS, ROBUST_ROUND = 7, 2
 DEGREES = 6  # of Student's t: one flood or one fault does not decide a weight
-GROUP_PRIOR, WINDOW_PRIOR = 2.0, 1.0  # imagined weights, of just the prior's size, in each group and kind of window
+GROUP_PRIOR, WINDOW_PRIOR = 2.0, 4.0  # imagined weights, of just the prior's size, in each group and kind of window
 
 
 class Solution(NamedTuple):

@@ -15,6 +15,7 @@ from ocean_gapfill.methods.regression.predictors import Bridged, Predictors, mem
 from ocean_gapfill.methods.regression.residual import Residual
 from ocean_gapfill.methods.regression.terms import ANNUAL_HARMONICS, Calendar, Design, Terms
 from ocean_gapfill.transforms.anomalies import Anomalies, Standardised
+from ocean_gapfill.transforms.skew import lives_in_bursts
 
 MOST_PREDICTORS = 20  # the patterns of their gaps are counted in a table of 2 to this power
 LONG_GAP = 1 / 25  # of the record; a shorter gap hardly moves the cycles
@@ -82,7 +83,8 @@ class Regression:
         # Sunlight's anomalies are relative to the usual light, and its errors at noon matter most.
         scale = record.standardised.scale[target]
         weight = ~missing * (scale / scale.max()) ** 2
-        solution = regress(values, weight, design, terms.priors(1 + 2 * record.seasons[target].var()))
+        priors = terms.priors(1 + 2 * record.seasons[target].var(), record.correlation_with(target, predictors))
+        solution = regress(values, weight, design, priors)
         contributions = design.contributions(solution.weights, len(predictors.series))
         unexplained = values - contributions.sum(axis=0)
         centred = contributions[:-1] - contributions[:-1].mean(axis=1, keepdims=True)
@@ -97,6 +99,7 @@ class Regression:
             intercept=float(np.nanmean(unexplained)),
             contribution_covariance=centred @ centred.T / len(values),
             residual=Residual.of(solution.memories, solution.variances, unexplained, panel.redeployments),
+            robust=not lives_in_bursts(record.standardised.anomalies[target]),
         )
 
 
@@ -114,6 +117,7 @@ class Equation:
     intercept: float
     contribution_covariance: Floats  # between what each predictor adds to the target
     residual: Residual
+    robust: bool  # whether a burst at the edge of a gap counts for less
 
     def estimate(self, record: "_Record") -> tuple[Floats, Floats]:
         """The mean and variance of the target's anomaly at every row."""
@@ -121,7 +125,7 @@ class Equation:
         rows = np.flatnonzero(np.isnan(values))
         design, unknown = record.design(self.terms, self.predictors, self.spread)
         explained = self.intercept + design.contributions(self.weights, len(self.spread)).sum(axis=0)
-        residual, variance = self.residual.smooth(values - explained, record.panel.redeployments, robust=True)
+        residual, variance = self.residual.smooth(values - explained, record.panel.redeployments, self.robust)
 
         # Near a gap's ends the residual makes up for errors of the weights, and of predictors that are missing.
         probed = rows[:: len(rows) // MOST_PROBED_ROWS + 1]
@@ -219,6 +223,12 @@ class _Record(NamedTuple):
     def whole(self, series: int) -> Floats:
         """A series' anomalies with its seasons, which its equation fits anew."""
         return self.standardised.anomalies[series] + self.seasons[series]
+
+    def correlation_with(self, target: int, predictors: Predictors) -> Floats:
+        """Of the target's anomalies with each predictor's, whose gaps count against it."""
+        observed = ~np.isnan(self.standardised.anomalies[target])
+        own, others = self.standardised.anomalies[target, observed], self.bridged.values[predictors.series][:, observed]
+        return others @ own / np.sqrt((others**2).sum(axis=1) * (own @ own) + 1e-300)
 
     def design(self, terms: Terms, predictors: Predictors, spread: Floats) -> tuple[Design, Floats]:
         """The terms, and the share of each predictor's variance that is unknown at each row."""

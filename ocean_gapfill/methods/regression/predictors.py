@@ -74,7 +74,7 @@ class Predictors:
         # One regression for each pattern of running predictors, of those that are off on those that are on.
         among_running = np.where(on & on.mT, self.correlation, np.eye(len(bits)))
         across = self.correlation * (on & ~on.mT)
-        weights = np.linalg.solve(among_running, across)
+        weights = np.asarray(np.linalg.solve(among_running, across), float)
         unexplained = (1 - (weights * across).sum(axis=1)).clip(0)
         _fill_from_running(values, unknown, self.running, (np.cumsum(present) - 1)[code], weights, unexplained)
         return Bridged(values, unknown)

@@ -22,6 +22,7 @@ OPENING_ROWS = 50  # their mean stands for what came before the record, and like
 # The prior variances of weights, for standardised series, before the evidence moves them.
 LINEAR_VARIANCE, FURTHER_VARIANCE = 0.01, 0.005
 ANNUAL_VARIANCE = 0.05  # of the target's own; a harmonic's falls with the cube of its number
+TIGHT_LINK, LEAST_PRIOR = 0.3, 1e-3  # of the variance left by the best predictor: below it, those priors shrink with it
 
 
 class Signal(IntEnum):
@@ -68,7 +69,7 @@ class Terms:
         for source in range(min(predictors, LEADING) if further else 0):
             terms += [(Signal.BENT, source, *window) for window in RECENT]
             for signal in (Signal.WITH_COSINE, Signal.WITH_SINE) if dated else ():
-                terms += [(signal, source, *window) for window in RECENT[1:]]
+                terms += [(signal, source, *window) for window in RECENT]
         if predictors and further and dated and panel.step <= LONGEST_DAILY_STEP:
             for signal in (Signal.WITH_DAILY_COSINE, Signal.WITH_DAILY_SINE):
                 terms += [(signal, 0, offset, offset + 1) for offset in (-1, 0, 1)]
@@ -80,10 +81,18 @@ class Terms:
     def annual(self) -> np.ndarray:
         return self.signal >= Signal.ANNUAL_COSINE
 
-    def priors(self, target_variance: float) -> Priors:
-        """A cosine and its sine share their prior, as does a window before the present with its mirror after it."""
+    def priors(self, target_variance: float, correlation: Floats) -> Priors:
+        """A cosine and its sine share their prior, as does a window before the present with its mirror after it.
+
+        A predictor's present value may weigh as much as its `correlation` with the target, as a twin sensor does. The
+        tighter such a link, the less is left for all other terms to explain.
+        """
         variance = np.where(self.signal == Signal.LINEAR, LINEAR_VARIANCE, FURTHER_VARIANCE)
         variance[self.annual] = ANNUAL_VARIANCE * target_variance / self.source[self.annual] ** 3
+        unexplained = 1 - np.max(correlation**2, initial=0)
+        variance *= min(unexplained / TIGHT_LINK, 1) + LEAST_PRIOR
+        present = (self.signal == Signal.LINEAR) & (self.first == 0)
+        variance[present] += correlation**4 / max((correlation**2).sum(), 1)
         kind = np.array([0, 1, 2, 2, 3, 3, 4, 4])[self.signal]
         reach = np.where(self.annual, self.source, np.maximum(self.stop, 1 - self.first))
         group, window = (np.unique(len(Signal) * key + kind, return_inverse=True)[1] for key in (self.source, reach))
