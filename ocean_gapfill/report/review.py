@@ -115,7 +115,7 @@ def next_command(result: Result) -> str:
     for option, (value, default) in choices.items():
         words += [option, str(value)] if value != default else []
     for variable in made.variables:
-        words += ["--variable", variable]
+        words += ["--var", variable]
     for reference in dict.fromkeys(use.reference for use in uses_in(result.dataset)):
         words += ["--reference", reference]
     words += ["--extrapolate"] if made.extrapolate else []

@@ -65,7 +65,7 @@ def test_a_saved_review_changes_the_next_fill_and_can_be_revised(opened, tmp_pat
     monkeypatch.chdir(tmp_path)
     record(pd.date_range("2020-01-01", periods=ROWS, freq="h")).to_netcdf("in.nc")
     (tmp_path / "site.toml").write_text("sensor_error = {sst = 0.02}\n[methods.bridge]\nhurst = 0.6")
-    run("fill in.nc -o 1.nc --report 1.html --method bridge --settings site.toml --max-gap 2D --level 0.9")
+    run("fill in.nc -o 1.nc --report 1.html --method bridge --settings site.toml --max-gap 2D --level 0.9 --var sst")
 
     page = opened(tmp_path / "1.html")
     finding = page.locator("#finding-list tr[data-series]").first
@@ -77,7 +77,7 @@ def test_a_saved_review_changes_the_next_fill_and_can_be_revised(opened, tmp_pat
 
     first, second = og.open_record("1.nc"), og.open_record("reviewed.nc")
     assert_obeyed(second)
-    for choice in ("options", "max_gap", "level"):
+    for choice in ("options", "max_gap", "level", "variables"):
         assert second.attrs[f"gapfill_{choice}"] == first.attrs[f"gapfill_{choice}"]
     page = opened(tmp_path / "reviewed.html")
     assert "a warm filament" in page.inner_text("#paragraph")
