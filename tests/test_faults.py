@@ -12,7 +12,8 @@ from click.testing import CliRunner
 import ocean_gapfill as og
 from ocean_gapfill.cli import main
 from ocean_gapfill.faults import review_text
-from ocean_gapfill.record.findings import findings_of, overrules_of
+from ocean_gapfill.record.findings import findings_of
+from ocean_gapfill.record.provenance import settings_of
 from tests.records import record, red_noise, rmse, without
 
 ROWS = 1500
@@ -85,7 +86,7 @@ def test_check_writes_a_review_that_fill_obeys_and_that_keeps_the_settings(tmp_p
     invoke("fill in.nc --settings review.toml -o out.nc")
     filled = xr.load_dataset("out.nc")
     assert rmse(filled.a, SOUND.a, slice(800, 900)) < 0.5
-    assert [reason.partition(":")[0] for reason in overrules_of(filled)["reason"]] == ["spike", "step"]
+    assert [period.reason.partition(":")[0] for period in settings_of(filled.attrs).bad_periods] == ["spike", "step"]
     assert "No faults" in invoke("check in.nc --settings review.toml")
 
 
@@ -101,7 +102,7 @@ def test_leave_periods_leave_gaps_empty_with_their_reason():
     filled = og.fill_gaps(without(FAULTY, b=[200]), "linear", settings=og.Settings(leave_periods=[period]))
     assert np.flatnonzero(filled.b.isnull()).tolist() == np.flatnonzero(filled.b_fill_flag == 9).tolist()
     assert np.flatnonzero(filled.b.isnull()).tolist() == list(range(100, 110))
-    assert overrules_of(filled)[["setting", "reason"]].to_numpy().tolist() == [["leave_periods", "adrift"]]
+    assert [period.reason for period in settings_of(filled.attrs).leave_periods] == ["adrift"]
 
 
 @pytest.mark.parametrize("suffix", [".nc", ".csv"])

@@ -21,10 +21,7 @@ from ocean_gapfill.causality.conditioning import expectations, standardised
 from ocean_gapfill.causality.effects import Effect, Evidence, Fit
 from ocean_gapfill.causality.flow import CONSTANT, MIN_COUNT, forward_differences
 from ocean_gapfill.causality.lags import Selected, lagged, select_lags
-from ocean_gapfill.causality.regression import (
-    ROWS_PER_REGRESSOR,
-    forward_selection,
-)
+from ocean_gapfill.causality.regression import ROWS_PER_REGRESSOR, forward_selection
 from ocean_gapfill.core.panel import Floats, Integers, Mask
 
 _MOST_TERMS = 96  # modelled together and all held fixed; the cost of a row with gaps is the cube of this

@@ -31,7 +31,7 @@ class Anomalies:
     records: list[Record]
     series: list[Series]
     sites: dict[str, Site]
-    homes: dict[str, Panel]  # where each series is a target
+    own_panels: dict[str, Panel]  # where each series is a target
     represented_by: dict[str, str]  # for copies and derived series
     grids: list[Grid]
 
@@ -42,9 +42,9 @@ class Anomalies:
         records, panels_by_site, sites = _read(data, settings)
         panels = [panel for own in panels_by_site for panel in own]
         known = list({series.label: series for panel in panels for series in panel.series}.values())
-        result = cls(records, choose_series(known, variables), sites, _homes(panels), {}, [])
-        homes = {id(result.homes[label]) for label in result.labels}
-        grids = [[result._grid(each, remove_cycles) for each in own if id(each) in homes] for own in panels_by_site]
+        result = cls(records, choose_series(known, variables), sites, _own_panels(panels), {}, [])
+        wanted = {id(result.own_panels[label]) for label in result.labels}
+        grids = [[result._grid(each, remove_cycles) for each in own if id(each) in wanted] for own in panels_by_site]
         if len(grids := [own for own in grids if own]) == 1:
             return replace(result, grids=grids[0])
         flat = [grid for own in grids for grid in own]
@@ -71,16 +71,20 @@ class Anomalies:
         sites = {label: site.name for label, site in self.sites.items()}
         readings = find_readings(one_column_each, sites)
         # A reading at another rate is no stand-in: it would be a target on another grid.
-        copies = {copy: kept for copy, kept in readings.represented_by.items() if self.homes[copy] is self.homes[kept]}
+        copies = {
+            copy: kept
+            for copy, kept in readings.represented_by.items()
+            if self.own_panels[copy] is self.own_panels[kept]
+        }
         derived = _derived(panel, sites)
         self.represented_by.update(
-            {label: by for label, by in (derived | copies).items() if self.homes[label] is whole}
+            {label: by for label, by in (derived | copies).items() if self.own_panels[label] is whole}
         )
 
         # A slower series was interpolated onto this grid from its next reading too, which is not yet the past.
         latency = {}
         for column, label in enumerate(labels):
-            rows = round(self.homes[label].step / whole.step) - 1
+            rows = round(self.own_panels[label].step / whole.step) - 1
             if rows > 0 and channels.series[column].predictor_only:
                 values[:, column] = np.r_[np.full(rows, np.nan), values[:, column]][: len(values)]
                 latency[number[label]] = rows
@@ -88,7 +92,7 @@ class Anomalies:
         columns = Columns(
             series=np.array([number[label] for label in labels]),
             group=np.array([number[readings.group[label]] for label in labels]),
-            is_target=np.array([self.homes[label] is whole for label in labels]),
+            is_target=np.array([self.own_panels[label] is whole for label in labels]),
             is_derived=np.array([label in derived for label in labels]),
             is_copy=np.array([label in copies for label in labels]),
         )
@@ -131,7 +135,7 @@ def _from_usual_direction(panel: Panel) -> Panel:
     return panel.with_values(values)
 
 
-def _homes(panels: Sequence[Panel]) -> dict[str, Panel]:
+def _own_panels(panels: Sequence[Panel]) -> dict[str, Panel]:
     """The panel of each series' own rate, or the one with most of it if that changed."""
     claims = [
         (not series.predictor_only, np.isfinite(values).sum(), index, series.label)

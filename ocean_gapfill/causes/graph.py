@@ -98,7 +98,7 @@ def causal_graph(
     threshold = cutoff(p_value, false_discovery_rate)
     for rank, pair in enumerate(significant, start=1):
         source, target = (series[end] for end in pair)
-        values = {"rank": rank, **_link(links[pair], source, target, anomalies.homes[target.label])}
+        values = {"rank": rank, **_link(links[pair], source, target, anomalies.own_panels[target.label])}
         values["adjusted_p_value"] = float(adjusted_p_value[pair])
         if resamples:
             values["stability"] = links[pair].stability(threshold, resamples, seed)

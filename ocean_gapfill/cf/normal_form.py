@@ -8,7 +8,7 @@ from ocean_gapfill.cf.repeats import in_order
 from ocean_gapfill.cf.settings import Settings
 
 
-def tidy(data: xr.Dataset | xr.DataArray, settings: Settings | None = None) -> xr.Dataset:
+def in_normal_form(data: xr.Dataset | xr.DataArray, settings: Settings | None = None) -> xr.Dataset:
     """Decoded and in memory, in order of time, with repeated rows merged. A ragged layout keeps its own order."""
     settings = settings or Settings()
     ds = decode(data, settings)

@@ -32,7 +32,7 @@ class State(IntEnum):
     """What the input holds in one cell. Of repeated rows, the lowest state is kept."""
 
     GOOD = 0
-    BORROWED = 1  # interpolated by the provider, or spoiled: kept as given, and never learned from
+    UNTRUSTED = 1  # interpolated by the provider, spoiled, or set by the user: kept as given, and never learned from
     REJECTED = 2
     EMPTY = 3  # or an estimate of an earlier fill, or a code for missing
 
@@ -218,7 +218,7 @@ def judge(ds: xr.Dataset, name: str, flags: list[Flag], settings: Settings) -> S
     states = empty * np.int8(State.EMPTY)
     for flag in flags:
         if codes := flag.meaning(providers.INTERPOLATED_MEANINGS):
-            states[flag.among(codes, variable) & ~empty] = State.BORROWED
+            states[flag.among(codes, variable) & ~empty] = State.UNTRUSTED
     for flag in deciding(flags):
         if codes := flag.rejecting(settings):
             states[flag.among(codes, variable) & ~empty] = State.REJECTED

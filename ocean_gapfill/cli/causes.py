@@ -37,7 +37,11 @@ _EFFECTS = {1: "raises", -1: "lowers", 0: ""}
 )
 @click.option("--multivariate/--bivariate", default=True, help="Whether each link allows for all other series.")
 @click.option("--step", type=click.IntRange(1, 2), default=1, help="Time steps in the forward difference.")
-@click.option("--remove-cycles/--keep-cycles", default=True, help="Shared cycles make false links.")
+@click.option(
+    "--remove-cycles/--keep-cycles",
+    default=True,
+    help="Whether to remove the cycles that series share, which make false links.",
+)
 @click.option("--resamples", type=click.IntRange(0), default=100, help="Bootstrap rounds for each link's stability.")
 @options.seed
 @click.option("--flows", is_flag=True, help="List Liang's one-step flow between every pair, significant or not.")
@@ -87,9 +91,9 @@ def causes(
 
 
 def _show_flows(sites: Any, window: Any, stride: Any, request: dict[str, Any]) -> "pd.DataFrame":
-    unused = {"false_discovery_rate", "resamples", "seed"} | (
-        set() if options.was_given("max_delay") else {"max_delay"}
-    )
+    unused = {"false_discovery_rate", "resamples", "seed"}
+    if not options.was_given("max_delay"):  # the option's default is for the graph; a flow looks one step back
+        unused.add("max_delay")
     request = {name: value for name, value in request.items() if name not in unused}
     flows = og.information_flow(sites, window=window, stride=stride, **request)
     table = flows.to_dataframe().reset_index().dropna(subset="flow")

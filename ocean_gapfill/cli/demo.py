@@ -30,7 +30,7 @@ OUTPUTS = {
 @options.seed
 @options.overwrite
 def demo(output: Path | None, seed: int, overwrite: bool) -> None:
-    """Simulate a buoy, fill its gaps and a long outage, and compare with the truth."""
+    """Fill a simulated buoy, and compare with the truth."""
     from ocean_gapfill.batch import make_folder
     from ocean_gapfill.simulation import simulate_buoy
 

@@ -42,7 +42,7 @@ def describe(
         say_wrapped(note)
     if output:
         with whole_file(output, overwrite) as partial:
-            Path(partial).write_text(description.settings_text(), "utf-8")
+            partial.write_text(description.settings_text(), "utf-8")
         say(f"Wrote {output}")
 
 

@@ -22,20 +22,30 @@ Files = tuple[Path, ...]
 @options.references
 @options.method
 @options.variables("Fill only this variable; the others still inform it. May be repeated.")
-@options.span("--max-gap", "Leave gaps longer than this, such as 30D or 6h.")
+@options.span("--max-gap", "Leave gaps empty that are longer than this, such as 30D or 6h.")
 @click.option("--extrapolate", is_flag=True, help="Also fill before a series' first observation and after its last.")
 @options.level
-@click.option("--samples", "n_samples", type=click.IntRange(0), default=0, help="Draw this many plausible records.")
+@click.option(
+    "--samples",
+    "n_samples",
+    type=click.IntRange(0),
+    default=0,
+    help="Add this many plausible records, for the error bar of a mean or a maximum.",
+)
 @options.seed
 @click.option("--model", "model_file", type=PATH, help="Fill with a model saved by `fit`, and with its seed.")
 @click.option("--since", metavar="TIME", help="Write only from this time on; what comes before still informs it.")
-@click.option("--report", type=PATH, help="Also write a page to review the fill on, .html.")
+@click.option("--report", type=PATH, help="Also write an .html page on which to review the fill.")
 @click.option("--each", is_flag=True, help="Treat each file as a record of its own.")
 @click.option("--array", is_flag=True, help="Group the files by site, and fill each site with its neighbours' help.")
-@click.option("--workers", type=click.IntRange(1), help="For many records: local processes.  [default: one a core]")
+@click.option("--workers", type=click.IntRange(1), help="For many records: local processes, by default one per core.")
 @click.option("--scheduler", metavar="ADDRESS", help="For many records: a Dask scheduler, in place of local processes.")
 @click.option(
-    "--format", "file_format", type=click.Choice(["nc", "csv"]), default="nc", help="For many records: the outputs'."
+    "--format",
+    "file_format",
+    type=click.Choice(["nc", "csv"]),
+    default="nc",
+    help="For many records: the format to write.",
 )
 @options.record
 def fill(

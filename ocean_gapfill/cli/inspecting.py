@@ -21,14 +21,20 @@ SCORE_COLUMNS = ["method", "variable", "gap_length", "gaps", "count", "bias", "r
 def gaps(
     files: Files, output: Path | None, settings_file: Path | None, day_first: bool | None, overwrite: bool
 ) -> None:
-    """List the gaps of a record."""
+    """List the gaps of a record.
+
+    A gap's length counts its missing values. Its duration runs from the observation before it to the one after, as
+    `fill --max-gap` measures it. A gap at an edge lies before a series' first observation or after its last.
+    """
     check_outputs(overwrite, output=(output, (".csv",)))
     settings = read_settings(settings_file, day_first).settings
     table = og.find_gaps(og.open_record(*files, settings=settings), settings=settings)
     if output:
         _write(table, output, overwrite)
+    elif table.empty:
+        say("The record has no gaps.")
     else:
-        _show_or_say(table, "The record has no gaps.")
+        show(table)
 
 
 @click.command(cls=Verb)
@@ -48,7 +54,13 @@ def gaps(
     default="own",
     help="How values are hidden; own copies the record's gaps.",
 )
-@click.option("--length", "lengths", multiple=True, metavar="DURATION", help="Of runs or blackouts. May be repeated.")
+@click.option(
+    "--length",
+    "lengths",
+    multiple=True,
+    metavar="DURATION",
+    help="The length of runs or blackouts, such as 6h. May be repeated.",
+)
 @options.span("--max-gap", "Test only the gaps that a fill with this limit would fill.")
 @click.option("--share", type=float, default=0.15, help="Share of the observations hidden in each repeat.")
 @click.option("--repeats", type=click.IntRange(1), default=3, help="Times that values are hidden and methods refitted.")
@@ -67,7 +79,10 @@ def validate(
     overwrite: bool,
     **request: Any,
 ) -> None:
-    """Measure methods on values hidden from this record."""
+    """Measure methods on values hidden from this record.
+
+    gap_length counts time steps, and coverage is the share of true values inside the band.
+    """
     from ocean_gapfill.cross_validation import worth_filling
 
     check_outputs(overwrite, output=(output, (".csv",)))
@@ -82,13 +97,6 @@ def validate(
         show(verdicts.rename(columns={"verdict": "worth filling (--max-gap)"}))
     if output:
         _write(table, output, overwrite)
-
-
-def _show_or_say(table: Any, if_empty: str) -> None:
-    if table.empty:
-        say(if_empty)
-    else:
-        show(table)
 
 
 def _write(table: Any, path: Path, overwrite: bool) -> None:

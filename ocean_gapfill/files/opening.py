@@ -15,7 +15,7 @@ from typing import Any
 import xarray as xr
 
 from ocean_gapfill.cf.clock import is_dates
-from ocean_gapfill.cf.normal_form import tidy
+from ocean_gapfill.cf.normal_form import in_normal_form
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.tally import is_utc, with_zone_stated
 from ocean_gapfill.core.errors import InputError
@@ -100,7 +100,7 @@ def _flattened(paths: Iterable) -> Iterable[Path]:
 
 def _tidied(path: Path, settings: Settings) -> xr.Dataset:
     with _opened(path, settings) as stored:
-        return tidy(stored, settings)
+        return in_normal_form(stored, settings)
 
 
 @contextmanager
@@ -125,7 +125,7 @@ def _stored(path: Path, settings: Settings, stack: ExitStack) -> xr.Dataset:
             return _titled(read_parquet(path, settings))
         case Format.WORKBOOK:
             sheets = read_workbook(path, settings)
-            return merge({Path(name): tidy(_titled(ds), settings) for name, ds in sheets.items()}, settings)
+            return merge({Path(name): in_normal_form(_titled(ds), settings) for name, ds in sheets.items()}, settings)
         case Format.TEXT:
             return _titled(read_text(path, settings))
         case compressed:

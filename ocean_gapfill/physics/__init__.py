@@ -1,1 +1,1 @@
-"""What is physically possible: bounds, and ties between variables."""
+"""What is physically possible: bounds, ties between variables, profiles, and which series share an instrument."""

@@ -47,6 +47,6 @@ def ranks(observed: Mask, values: Floats, counts: Floats, reach: int) -> Floats:
     rows = np.arange(len(observed))[:, None]
     since = np.where(before >= 0, rows - before, reach)
     until = np.where(after < len(observed), after - rows, reach)
-    seniority = np.argsort(np.argsort(-counts, kind="stable")) / len(counts)
-    rank = np.where(observed, OBSERVED, np.minimum(since, until).clip(max=reach) + seniority)
+    by_count = np.argsort(np.argsort(-counts, kind="stable")) / len(counts)
+    rank = np.where(observed, OBSERVED, np.minimum(since, until).clip(max=reach) + by_count)
     return np.where(np.isnan(values), np.inf, rank)

@@ -1,4 +1,4 @@
-"""The screen's findings in a record's own times and names, and how a result carries them and the user's rulings."""
+"""The screen's findings in a record's own times and names, and how a result carries them."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,6 @@ import xarray as xr
 from ocean_gapfill.cf.evidence import among
 from ocean_gapfill.cf.places import as_columns
 from ocean_gapfill.cf.quality import blanked_codes, set_aside
-from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.panel import Integers
 from ocean_gapfill.core.runs import runs
 from ocean_gapfill.record.panels import MappedPanel
@@ -24,7 +23,6 @@ from ocean_gapfill.screen.screening import Screening
 FINDINGS = f"{PREFIX}findings"  # the attribute: a JSON list, with one object for each row of the table
 COLUMNS = ("variable", "start", "end", "kind", "size", "units", "readings", "sure", "reason")
 _TYPES = {"variable": str, "kind": str, "size": float, "units": str, "readings": int, "sure": bool, "reason": str}
-OVERRULES = ("bad_periods", "good_periods", "leave_periods")
 
 
 def findings_table(
@@ -74,30 +72,6 @@ def findings_of(filled: xr.Dataset) -> pd.DataFrame:
     if any(variable.dtype.kind == "M" for variable in filled.variables.values()):
         return table.assign(**{name: pd.to_datetime(table[name], format="ISO8601") for name in ("start", "end")})
     return table
-
-
-def overrules_of(filled: xr.Dataset) -> pd.DataFrame:
-    """The periods on which the user ruled, when a result was filled.
-
-    Parameters
-    ----------
-    filled
-        A result of `fill_gaps`.
-
-    Returns
-    -------
-    pandas.DataFrame
-        One row for each period: its `setting`, its `start` and `end` as they were written, its `variables` (none
-        means all) and its `reason`.
-    """
-    given = json.loads(filled.attrs.get(f"{PREFIX}settings", "{}"))
-    settings = Settings.from_mapping({name: given[name] for name in OVERRULES if name in given})
-    rows = [
-        (name, period.start, period.end, period.variables, period.reason)
-        for name in OVERRULES
-        for period in getattr(settings, name)
-    ]
-    return pd.DataFrame(rows, columns=["setting", "start", "end", "variables", "reason"])
 
 
 def _rows(record: Record, mapped: MappedPanel, screening: Screening, labels: Sequence[str]) -> Iterator[tuple]:

@@ -19,7 +19,7 @@ from ocean_gapfill.sampling.columns import Column
 from ocean_gapfill.sampling.schedule import Grid, Schedule
 from ocean_gapfill.sampling.timeline import Timeline
 
-SAME_RATE = 1e-4  # relative difference of two steps that stems from rounded stamps
+STEP_ROUNDING = 1e-4  # relative difference of two steps that stems from rounded stamps
 SAME_INSTANT = 1e-3  # of a step
 
 
@@ -51,11 +51,17 @@ class MappedPanel:
 
     def steps(self, length: Any, name: str) -> float:
         """A user's length in this panel's time steps: a duration such as "6h", or a bare number, which counts steps."""
-        is_number = isinstance(length, Real) and not isinstance(length, np.timedelta64)
-        if is_number or str(length).isdecimal():
-            return float(length)
+        return float(length) if counts_steps(length) else self.steps_in(length, name)
+
+    def steps_in(self, duration: Any, name: str) -> float:
+        """A duration in this panel's time steps. A bare number is one in the record's own numbers."""
         clock = self.timeline.clock
-        return clock.duration(length, name) / clock.day / self.panel.step
+        return clock.duration(duration, name) / clock.day / self.panel.step
+
+
+def counts_steps(length: Any) -> bool:
+    """Whether a user's length is a bare number, and not a duration."""
+    return (isinstance(length, Real) and not isinstance(length, np.timedelta64)) or str(length).isdecimal()
 
 
 class _Group(NamedTuple):
@@ -89,7 +95,7 @@ def _groups_by_rate(timeline: Timeline) -> list[list[_Group]]:
         changes_rate = len(schedule.grids) > 1
         steps_in_use = np.unique(schedule.eras.step_at(schedule.slots)) if changes_rate else schedule.grids
         for step in steps_in_use:
-            known_step = next((each for each in by_step if abs(each / step - 1) < SAME_RATE), step)
+            known_step = next((each for each in by_step if abs(each / step - 1) < STEP_ROUNDING), step)
             groups = by_step.setdefault(known_step, [])
             grid = schedule.grids[step].numbered_like(groups[0].grid) if groups else schedule.grids[step]
             groups.append(_Group(grid, schedule, columns))

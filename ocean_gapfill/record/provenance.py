@@ -49,8 +49,13 @@ class Provenance:
             extrapolate=stated.get("extrapolate") == "true",
             since=stated.get("since"),
             variables=tuple(_words(stated.get("variables", ""))),
-            settings=Settings.from_mapping(json.loads(stated.get("settings", "{}"))),
+            settings=settings_of(attrs),
         )
+
+
+def settings_of(attrs: Mapping[Hashable, Any]) -> Settings:
+    """The settings that a result was filled with."""
+    return Settings.from_mapping(json.loads(attrs.get(f"{PREFIX}settings", "{}")))
 
 
 def options_text(methods: Sequence[Method]) -> str:

@@ -1,6 +1,5 @@
 """Why a result's empty values were left, by the gap policy that its attributes state."""
 
-import json
 from collections.abc import Hashable, Mapping
 from itertools import repeat
 from typing import Any
@@ -12,10 +11,9 @@ import xarray as xr
 from ocean_gapfill.cf.clock import Clock
 from ocean_gapfill.cf.fill_flags import FillFlag
 from ocean_gapfill.cf.series import each_series
-from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.panel import Integers
 from ocean_gapfill.record.policy import LONG_DAYS, Policy, Reason
-from ocean_gapfill.record.provenance import PREFIX
+from ocean_gapfill.record.provenance import PREFIX, settings_of
 
 Attributes = Mapping[Hashable, Any]
 
@@ -57,7 +55,7 @@ def gaps_left(filled: xr.Dataset) -> pd.DataFrame:
 
 def _reasons(label: str, name: str, flags: np.ndarray, stamps: np.ndarray, attrs: Attributes) -> dict[Reason, Integers]:
     clock = Clock.of(stamps)
-    settings = Settings.from_mapping(json.loads(attrs.get(f"{PREFIX}settings", "{}")))
+    settings = settings_of(attrs)
     extrapolate = attrs.get(f"{PREFIX}extrapolate") == "true"
     policy = Policy.of(clock, attrs.get(f"{PREFIX}max_gap"), extrapolate, settings.leave_periods)
     return policy.reasons(label, name, flags, clock.numbers(stamps))

@@ -27,12 +27,12 @@ def without_silences(record: Record, max_gap: Any) -> Record:
 
 
 def _pieces(mapped: MappedPanel, max_gap: Any) -> list[MappedPanel]:
-    panel, clock = mapped.panel, mapped.timeline.clock
+    panel = mapped.panel
     if len(panel.values) < SHORTEST_CUT:
         return [mapped]
     held = _rows_with_values(mapped)
     steps_apart = np.diff(held)
-    longest_filled = clock.duration(max_gap, "max_gap") / clock.day / panel.step
+    longest_filled = mapped.steps_in(max_gap, "max_gap")
     # A stamp may lie anywhere in its cell, so two cells more make sure that the gap is too long.
     cuts = np.flatnonzero(steps_apart > max(SHORTEST_CUT, longest_filled + 2))
     most_cuts = MOST_MAPPED_ROWS // len(mapped.timeline.times)

@@ -4,7 +4,6 @@ Every value that was read is counted here: in a column of the table, or in a rem
 sentence below the table, put it on the result with `cf.tally.with_note`.
 """
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby
@@ -36,7 +35,7 @@ from ocean_gapfill.cf.tally import dropped, reading_notes
 from ocean_gapfill.cf.vocabulary import Role
 from ocean_gapfill.core.wording import count_of
 from ocean_gapfill.record.findings import findings_of
-from ocean_gapfill.record.provenance import PREFIX
+from ocean_gapfill.record.provenance import PREFIX, settings_of
 from ocean_gapfill.record.reasons import why_left
 
 COUNTS = ("observed", "outliers", "rejected", "filled", "left")
@@ -157,7 +156,7 @@ def summarise(filled: xr.Dataset) -> pd.DataFrame:
 
 def summary_of(filled: xr.Dataset) -> Summary:
     ds = orthogonal(from_pandas(filled))
-    settings = Settings.from_mapping(json.loads(ds.attrs.get(f"{PREFIX}settings", "{}")))
+    settings = settings_of(ds.attrs)
     axes = time_axes(ds)
     roles = {name: each for name, each in assign_roles(ds, axes, settings).items() if name not in axes.values()}
     names = [name for name in roles if f"{name}_fill_flag" in ds.variables]

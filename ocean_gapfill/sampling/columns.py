@@ -38,7 +38,7 @@ class Column:
     @property
     def held(self) -> Mask:
         """The values that come back as they were given."""
-        return self.states <= State.BORROWED
+        return self.states <= State.UNTRUSTED
 
     @property
     def sampled(self) -> Mask:
@@ -70,7 +70,7 @@ def read_columns(
         for index, label, _ in places:
             if period.applies_to(label, name):
                 states[during & (states[:, index] != State.EMPTY), index] = State.REJECTED
-    states[manual_cells(ds, name, dim)] = State.BORROWED
+    states[manual_cells(ds, name, dim)] = State.UNTRUSTED
 
     good = [values[states[:, index] == State.GOOD, index] for index, _, _ in places]
     observed, shared = np.concatenate([[], *good]), read_meaning(name, variable, good)

@@ -48,7 +48,7 @@ def without_spoiled(columns: list[Column], ds: xr.Dataset) -> list[Column]:
             partners = [single[other] for other in _SPOILS[quantity] if other in single] if rejected.any() else []
             for position in partners:
                 partner = spoiled[position]
-                states = np.where(rejected & partner.good, np.int8(State.BORROWED), partner.states)
+                states = np.where(rejected & partner.good, np.int8(State.UNTRUSTED), partner.states)
                 spoiled[position] = replace(partner, states=states)
     return spoiled
 

@@ -9,11 +9,11 @@ import numpy as np
 from ocean_gapfill.core.panel import Floats, Panel, Quantity
 from ocean_gapfill.core.runs import runs
 from ocean_gapfill.screen.findings import Finding, Kind, amount
+from ocean_gapfill.screen.other_series import EVENT_JUMP, roughness_ratio
 from ocean_gapfill.screen.ranges import TAIL
 from ocean_gapfill.screen.residuals import LONGEST_SPIKE, NEAR
 from ocean_gapfill.screen.suspect import Suspect
 from ocean_gapfill.screen.windows import sample
-from ocean_gapfill.screen.witnesses import STARTLED, roughness_ratio
 
 ALL_SEASONS_DAYS = 330  # a shorter record does not show what the site can read
 LONGEST_ON_DECK_DAYS = 21
@@ -53,8 +53,8 @@ def find_detached(suspect: Suspect) -> Iterator[Finding]:
         edges = suspect.rows_of_jumps(first, stop)
         is_brief = stop - first <= LONGEST_SPIKE
         is_dead |= is_brief and abs(level - nearest) > ABSURD * (usual.highest - usual.lowest)
-        if is_dead or not suspect.witnesses.saw_event(suspect.column, *edges):
-            sure = is_dead or (is_brief and not suspect.witnesses.saw_event(suspect.column, *edges, share=0))
+        if is_dead or not suspect.others.saw_event(suspect.column, *edges):
+            sure = is_dead or (is_brief and not suspect.others.saw_event(suspect.column, *edges, share=0))
             kind = Kind.SPIKE if is_brief else Kind.OUT_OF_RANGE
             yield suspect.finding(first, stop, kind, level - nearest, f"All at once {reads}.", sure)
 
@@ -77,7 +77,7 @@ def find_dropouts(suspect: Suspect) -> Iterator[Finding]:
 def find_far_ends(suspect: Suspect) -> Iterator[Finding]:
     """The ends of a deployment that lie far off beyond one great jump, but are too long to count as detached."""
     values = suspect.residuals.values
-    for begin, end, longest in _divers(suspect):
+    for begin, end, longest in _deployments_in_water(suspect):
         changes = abs(np.diff(values[begin:end]))
         entry = begin + 1 + int(np.argmax(changes[:longest]))
         recovery = end - 1 - int(np.argmax(changes[::-1][:longest]))
@@ -95,7 +95,7 @@ def find_in_air(suspect: Suspect) -> Iterator[Finding]:
     """A thermometer at one end of a deployment that is as restless as the air, and away from the water's warmth."""
     if suspect.series.quantity is not Quantity.WATER_TEMPERATURE or suspect.panel.step > 1 / 4:  # daily means are calm
         return
-    for (begin, end, longest), at_start in product(_divers(suspect), (True, False)):
+    for (begin, end, longest), at_start in product(_deployments_in_water(suspect), (True, False)):
         inward = suspect.residuals.values[begin:end][:: 1 if at_start else -1][: 2 * longest]
         changes = np.hypot(np.diff(inward), suspect.range.resolution / 2)
         log_ratios = np.log(changes[:longest]) - np.log(changes[longest:]).mean()
@@ -136,7 +136,7 @@ def also_on_deck(suspect: Suspect, findings: Sequence[Finding]) -> Iterator[Find
             at_start = first in suspect.breaks
             score = residuals.backward_alone[stop] if at_start else residuals.forward_alone[first]
             size = -residuals.backward[stop] if at_start else residuals.forward[first]
-            if abs(score) > STARTLED:
+            if abs(score) > EVENT_JUMP:
                 label = suspect.panel.labels[other.column]
                 reason = (
                     f"It jumps by {amount(abs(size), suspect.series.units)} just as {label} enters or leaves the water."
@@ -144,8 +144,8 @@ def also_on_deck(suspect: Suspect, findings: Sequence[Finding]) -> Iterator[Find
                 yield suspect.finding(first, stop, Kind.OUT_OF_WATER, size, reason)
 
 
-def _divers(suspect: Suspect) -> Iterator[tuple[int, int, int]]:
-    """The first reading and the stop of each deployment of a sensor that dives, and its longest wait on deck."""
+def _deployments_in_water(suspect: Suspect) -> Iterator[tuple[int, int, int]]:
+    """The first reading and the stop of each deployment of an underwater sensor, and its longest wait on deck."""
     panel = suspect.panel
     if suspect.series.quantity in IN_THE_WATER and not suspect.is_short_file:
         most = LONGEST_ON_DECK_DAYS / panel.step / suspect.spacing if panel.dated else np.inf
@@ -172,7 +172,7 @@ def _is_sudden(suspect: Suspect, first: int, stop: int, excess: float) -> bool:
 
 
 def _is_on_deck(suspect: Suspect, first: int, stop: int) -> bool:
-    """Whether a stretch could be a wait on deck: a short one, at one end of a deployment, of a sensor that dives."""
+    """Whether a stretch could be a wait on deck: a short one, at an end of an underwater sensor's deployment."""
     start_row, stop_row = suspect.residuals.span(first, stop)
     is_short = not suspect.panel.dated or (stop_row - start_row) * suspect.panel.step <= LONGEST_ON_DECK_DAYS
     at_one_end = (first in suspect.breaks) != (stop in suspect.breaks)

@@ -8,20 +8,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ocean_gapfill.core.panel import Fill, Panel, Series
+from ocean_gapfill.core.panel import Fill, Series
 from ocean_gapfill.core.runs import neighbours
 from ocean_gapfill.ensemble.ensemble import Ensemble
 from ocean_gapfill.screen.findings import Finding, Kind
-from ocean_gapfill.screen.screening import Screening, screen
+from ocean_gapfill.screen.screening import Screening
 
 # How far an estimate follows the doubted readings beside it. A steady offset carries over into a gap whether it is
 # real or not. A spike or a burst does so only if it is real, which is about as likely as not.
 FOLLOWED = {Kind.SPIKE: 0.5, Kind.NOISE: 0.5}
-
-
-def screened(given: Panel) -> Panel:
-    """The panel without its doubted readings."""
-    return screen(given).trusted
 
 
 def fill_screened(

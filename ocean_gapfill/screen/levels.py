@@ -54,7 +54,7 @@ def level_evidence(suspect: Suspect, first: Integers, stop: Integers, size: Floa
     rows = suspect.residuals.rows
     is_broken = rows[stop - 1] - rows[first] > MOST_ROWS_PER_READING * length * suspect.spacing
     repeated = SHORT_ODDS * np.log(SHORT / length).clip(0)  # the level of a short stretch only repeats its jumps
-    return np.where(never_rose | is_broken, -np.inf, evidence - repeated - _handicap(suspect))
+    return np.where(never_rose | is_broken, -np.inf, evidence - repeated - _extra_odds_needed(suspect))
 
 
 def _scatter(suspect: Suspect, first: Integers, length: Integers) -> Floats:
@@ -65,7 +65,7 @@ def _scatter(suspect: Suspect, first: Integers, length: Integers) -> Floats:
     return np.nansum(changes, axis=0) / np.maximum(np.isfinite(changes).sum(axis=0), 1)
 
 
-def _handicap(suspect: Suspect) -> float:
+def _extra_odds_needed(suspect: Suspect) -> float:
     """The log odds that a series needs besides, if nature makes more jumps in it than in most."""
     is_wave_period = suspect.series.quantity is Quantity.WAVE_PERIOD  # it flips between swell and wind sea
     return fast_sampling(suspect.panel) + WAVE_PERIOD_ODDS * is_wave_period

@@ -6,9 +6,9 @@ import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Quantity
 from ocean_gapfill.screen.findings import Finding, Kind, amount
+from ocean_gapfill.screen.other_series import TYPICAL, roughness_ratio
 from ocean_gapfill.screen.suspect import Suspect
 from ocean_gapfill.screen.windows import MEAN_TO_DEVIATION, Sums, sample
-from ocean_gapfill.screen.witnesses import TYPICAL, roughness_ratio
 
 SHORTEST = 10  # readings
 SHORTEST_WINDOW, SHORTEST_FLANK = 12, 24
@@ -28,20 +28,20 @@ def find_noise(suspect: Suspect) -> Iterator[Finding]:
     shortest = max(SHORTEST, 1 / panel.step) if is_sunlight else SHORTEST  # broken cloud stops at night
     longest = suspect.range.readings / 2  # what a series mostly does is its nature
     # Beside a long calm, ordinary weather is no burst. A burst is rough for the livelier part of the record too.
-    lively = min(np.quantile(sample(residuals.roughness), 0.75) / UPPER_QUARTILE, 1) * TYPICAL
+    usual_roughness = min(np.quantile(sample(residuals.roughness), 0.75) / UPPER_QUARTILE, 1) * TYPICAL
 
     for window in _rough_windows(residuals.roughness, residuals.forward, suspect.spreads.tails):
         first, stop = _unbroken(suspect, *_edges(residuals.roughness, *window))
         if not shortest <= stop - first <= longest:
             continue
-        if np.log(residuals.roughness[first:stop]).mean() < np.log(NOTICED * lively):
+        if np.log(residuals.roughness[first:stop]).mean() < np.log(NOTICED * usual_roughness):
             continue
         # A series is also rough against the others when one of them is noisy, so it must be rough by itself too.
         ratio = min(roughness_ratio(each, first, stop) for each in (residuals.roughness, residuals.roughness_alone))
         if ratio < _needed_ratio(suspect, first, stop) or not _is_sudden(residuals.roughness, first, stop):
             continue
         is_out_of_range = suspect.detached[first:stop].mean() > 0.5  # which says more
-        if is_out_of_range or suspect.witnesses.roughened(suspect.column, *residuals.span(first, stop)):
+        if is_out_of_range or suspect.others.roughened(suspect.column, *residuals.span(first, stop)):
             continue
         size = float(np.diff(residuals.values[first:stop]).std() / np.sqrt(2))
         reason = (
@@ -52,7 +52,7 @@ def find_noise(suspect: Suspect) -> Iterator[Finding]:
 
 
 def _needed_ratio(suspect: Suspect, first: int, stop: int) -> float:
-    """How much rougher than its flanks a stretch must be: more if it is short, or not white, or the series fitful."""
+    """How much rougher than its flanks a stretch must be: more if it is short, not white, or in a spiky series."""
     correlation = _correlation(suspect.residuals.forward[first:stop])
     if suspect.regression.smoothness < TIDAL:
         correlation = (correlation + _correlation(np.diff(suspect.residuals.values[first:stop]))) / 2

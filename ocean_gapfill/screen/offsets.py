@@ -15,18 +15,19 @@ from ocean_gapfill.core.panel import Floats, Integers, Mask
 from ocean_gapfill.core.wording import count_of
 from ocean_gapfill.screen.findings import Finding, Kind, amount
 from ocean_gapfill.screen.levels import BOX, RAMP, SHIFT, SHORT, level_evidence
+from ocean_gapfill.screen.other_series import SHARE_OF_JUMP
 from ocean_gapfill.screen.residuals import LONGEST_SPIKE
 from ocean_gapfill.screen.suspect import Suspect
 from ocean_gapfill.screen.windows import Sums
-from ocean_gapfill.screen.witnesses import SHARE_OF_JUMP
 
 NOTICED, OPEN_NOTICED = 2.5, 6.0  # standard deviations, for a jump to be looked at; and if it is a step's only one
 DEGREES = 6  # of freedom, of the Student's t that natural jumps follow
 STEP_DOUBTED, DRIFT_DOUBTED = 21.0, 19.0  # log odds
 OPEN_STEP_DOUBTED, OPEN_DRIFT_DOUBTED = 27.0, 22.0  # for those that the record, or a deployment, cuts short
 SHIFT_DOUBTED = 32.0  # for a jump that lasts, as a front's may
-RELAPSES, RELAPSE_ODDS = 2, 3.0  # a sensor that drifted one way so often is likelier to do so again, by these log odds
-HOPELESS = 2.0  # log odds of a step's jumps, which no level could make up for
+# A sensor that drifted one way so often is likelier to do so again, by these log odds.
+REPEATED_DRIFTS, REPEAT_ODDS = 2, 3.0
+LEAST_JUMP_ODDS = 2.0  # of a step's jumps, as a log; no level could make up for less
 MOST_PARTNERS = 32  # later jumps, among which a step's end is sought
 MOST_OF_A_STEP = 0.6
 UNEQUAL = 0.1  # a fault's gain changes with the level, so that its two jumps differ by about this share
@@ -92,11 +93,11 @@ def find_offsets(suspect: Suspect) -> Iterator[Finding]:
     found = [
         Candidate(judge, int(each.first[index]), int(each.stop[index]), each.size[index], each.margin[index])
         for judge, each in searches.items()
-        for index in np.flatnonzero(each.margin > -RELAPSE_ODDS)
+        for index in np.flatnonzero(each.margin > -REPEAT_ODDS)
     ]
     settled, drifts = np.zeros_like(suspect.taken), Counter[bool]()
     for judge, first, stop, size, margin in sorted(found, key=_precedence, reverse=True):
-        is_likely = margin > 0 or (judge in (_step, _drift) and drifts[size > 0] >= RELAPSES)
+        is_likely = margin > 0 or (judge in (_step, _drift) and drifts[size > 0] >= REPEATED_DRIFTS)
         is_free = not settled[max(first - 1, 0) : stop + 1].any()  # and so are its jumps, which serve one fault only
         if is_likely and is_free and (finding := judge(suspect, first, stop, size)):
             settled[first:stop] = True
@@ -123,11 +124,11 @@ def _steps(suspect: Suspect, jumps: Jumps) -> Candidates:
     mismatch = _surprise((jumps.size[onset] + jumps.size[end]) / allowed)
     evidence = jumps.surprise[onset] + jumps.surprise[end] - mismatch - np.log(length)
     is_equal = abs(jumps.size[onset] + jumps.size[end]) < np.maximum(abs(size), 3 * allowed)
-    hopeful = is_equal & (evidence > HOPELESS)
-    first, stop, size = jumps.position[onset[hopeful]], jumps.position[end[hopeful]], size[hopeful]
-    evidence = evidence[hopeful] + level_evidence(suspect, first, stop, size, BOX)
+    plausible = is_equal & (evidence > LEAST_JUMP_ODDS)
+    first, stop, size = jumps.position[onset[plausible]], jumps.position[end[plausible]], size[plausible]
+    evidence = evidence[plausible] + level_evidence(suspect, first, stop, size, BOX)
     margin = evidence - STEP_DOUBTED
-    for index in np.flatnonzero(margin > -RELAPSE_ODDS):
+    for index in np.flatnonzero(margin > -REPEAT_ODDS):
         if _is_mispaired(suspect, jumps, first[index], stop[index], size[index]):
             margin[index] = -np.inf
     return Candidates(first, stop, size, margin)
@@ -165,9 +166,9 @@ def _open_steps(suspect: Suspect, jumps: Jumps) -> Candidates:
     following = np.searchsorted(breaks, jumps.position, side="right")
     first, stop = np.r_[breaks[following - 1], jumps.position], np.r_[jumps.position, breaks[following]]
     size, evidence = np.r_[-jumps.size, jumps.size], np.tile(jumps.surprise, 2)
-    hopeful = (stop > first) & (stop - first <= _longest(suspect)) & (evidence > _surprise(OPEN_NOTICED))
-    first, stop, size = first[hopeful], stop[hopeful], size[hopeful]
-    evidence = evidence[hopeful] + level_evidence(suspect, first, stop, size, BOX)
+    plausible = (stop > first) & (stop - first <= _longest(suspect)) & (evidence > _surprise(OPEN_NOTICED))
+    first, stop, size = first[plausible], stop[plausible], size[plausible]
+    evidence = evidence[plausible] + level_evidence(suspect, first, stop, size, BOX)
     return Candidates(first, stop, size, evidence - OPEN_STEP_DOUBTED)
 
 
@@ -192,9 +193,9 @@ def _open_drifts(suspect: Suspect) -> Candidates:
 def _shifts(suspect: Suspect, jumps: Jumps, settled: Mask) -> Iterator[Finding]:
     """Jumps that never come back. Either side may be the wrong one, so only the jump itself is listed."""
     length = max(_longest(suspect) // 8, SHORTEST_DRIFT_READINGS)
-    hopeful = (jumps.surprise > _surprise(OPEN_NOTICED)) & (jumps.position + 2 * length < len(settled))
-    first, size = jumps.position[hopeful], jumps.size[hopeful]
-    evidence = jumps.surprise[hopeful] + level_evidence(suspect, first, first + length, size, SHIFT)
+    plausible = (jumps.surprise > _surprise(OPEN_NOTICED)) & (jumps.position + 2 * length < len(settled))
+    first, size = jumps.position[plausible], jumps.size[plausible]
+    evidence = jumps.surprise[plausible] + level_evidence(suspect, first, first + length, size, SHIFT)
     for index in np.flatnonzero(evidence > SHIFT_DOUBTED):
         at = first[index]
         if not settled[max(at - 2, 0) : at + 2].any() and suspect.is_alone(at, None):
@@ -225,13 +226,13 @@ def _drift_lengths(suspect: Suspect) -> Integers:
 
 def _is_own(suspect: Suspect, first: int | None, stop: int, length: int, share: float = SHARE_OF_JUMP) -> bool:
     """All the sensors of a sonde jump when it is exchanged. So only a stretch as short as the weather is an event."""
-    column, witnesses, rows = suspect.column, suspect.witnesses, suspect.rows_of_jumps(first, stop)
+    column, others, rows = suspect.column, suspect.others, suspect.rows_of_jumps(first, stop)
     is_weather = (
         not suspect.panel.dated
         or length * suspect.panel.step < LONGEST_WEATHER_DAYS
         or length < LONGEST_WEATHER_READINGS
     )
-    return not (witnesses.blame_another(column, *rows) or (is_weather and witnesses.saw_event(column, *rows, share)))
+    return not (others.blame_another(column, *rows) or (is_weather and others.saw_event(column, *rows, share)))
 
 
 def _step(suspect: Suspect, first: int, stop: int, size: float) -> Finding | None:

@@ -52,6 +52,10 @@ class Range:
             len(readings), days, resolution, usual, largest, _wander(readings), -lowest, highest, -floor, ceiling, skew
         )
 
+    def is_short_file(self, readings: int) -> bool:
+        """Whether so many readings are a small part of what a saved model knows, as a week's file is."""
+        return readings < self.readings / 2
+
 
 def _wander(readings: Floats) -> Floats:
     """It never falls with the lag, though a tide returns."""

@@ -15,7 +15,7 @@ SEASON_SHARE = 0.2  # of the usual variance; the nearest readings alone may be c
 LONGEST_SPIKE = 3  # readings
 LONGEST_BRIDGED = 12  # rows; deeper in a gap, a series' own lags predict nothing
 LARGEST_FOLLOWED = 5.0  # standard deviations of a jump that count towards later predictions, or the usual size
-ASTRAY = 0.3  # a spike's two leaps stay below this share of recent misses
+MOST_MISSES = 0.3  # a spike's two leaps stay below this share of recent misses
 COUNTS_OF_ROUNDING = 0.7  # the usual jump is never less than this many of the sensor's smallest steps
 
 
@@ -162,7 +162,7 @@ def unexpected_changes(
             jumps[row] = values[row] - values[last] - expected
             followed = jumps[row] / (row - last)
             misses = 1.0 if row - last > LONGEST_BRIDGED else misses + ((abs(followed) > limit) - misses) / 8
-            most = limit if misses < ASTRAY else max(limit, largest)
+            most = limit if misses < MOST_MISSES else max(limit, largest)
             followed = min(max(followed, -most), most)
             for passed in range(last + 1, row + 1):
                 changes[passed] += followed

@@ -18,13 +18,13 @@ from ocean_gapfill.screen.detached import (
 from ocean_gapfill.screen.findings import Finding, Kind, amount
 from ocean_gapfill.screen.noise import find_noise
 from ocean_gapfill.screen.offsets import find_offsets
+from ocean_gapfill.screen.other_series import OtherSeries
 from ocean_gapfill.screen.ranges import Range, impossible
 from ocean_gapfill.screen.regression import Inputs, Regression, fit_regressions
 from ocean_gapfill.screen.residuals import residuals_of
 from ocean_gapfill.screen.spikes import find_spikes
 from ocean_gapfill.screen.stuck import find_stuck
 from ocean_gapfill.screen.suspect import Spreads, Suspect
-from ocean_gapfill.screen.witnesses import Witnesses
 
 FEWEST_TO_LEARN = 30  # readings, to know what is usual for a series
 FEWEST_TO_TEST = 3  # once that is known
@@ -76,8 +76,8 @@ def screen(panel: Panel, norms: Norms | None = None, skipped: Collection[str] = 
     working = panel.with_values(panel.values.copy(order="F"))
     ranges, findings = {}, []
     for column in range(len(panel.series)):
-        usual, blatant = _take_out_blatant(working, column, known.get(column), column in tested)
-        findings += blatant
+        usual, obvious = _take_out_obvious(working, column, known.get(column), column in tested)
+        findings += obvious
         if usual is not None:
             ranges[column] = usual
 
@@ -109,7 +109,7 @@ def screen_together(panels: Sequence[Panel], norms: Sequence[Norms | None] | Non
     ]
 
 
-def _take_out_blatant(
+def _take_out_obvious(
     panel: Panel, column: int, norm: Norm | None, is_tested: bool
 ) -> tuple[Range | None, list[Finding]]:
     """Blank the impossible and the stuck readings of a series, which need no regression and would spoil one."""
@@ -127,7 +127,7 @@ def _take_out_blatant(
         return None, findings if is_tested else []
     usual = norm.range if norm else Range.of(readings, panel.step * panel.dated)
     stuck = sorted(find_stuck(panel, column, usual), key=lambda finding: finding.start) if is_tested else []
-    is_whole_record = len(readings) >= usual.readings / 2  # the ends of a weekly file are no deployment's
+    is_whole_record = not usual.is_short_file(len(readings))  # the ends of a weekly file are no deployment's
     for index in {0, len(stuck) - 1} if stuck and is_whole_record else ():
         stuck[index] = stuck_on_deck(panel, stuck[index])
     for finding in stuck:
@@ -150,11 +150,11 @@ def _suspects(panel: Panel, ranges: Mapping[int, Range], known: Mapping[int, Nor
     fits = fit_regressions(panel, inputs, [column for column in columns if column not in known])
     fits |= {column: fit for column in columns if column in known and (fit := known[column].regression)}
     residuals = {column: residuals_of(panel, inputs, column, fits[column], ranges[column]) for column in fits}
-    witnesses, suspects = Witnesses(panel, residuals), []
+    others, suspects = OtherSeries(panel, residuals), []
     for column, own in sorted(residuals.items()):
         spreads = (known[column].spreads if column in known else None) or Spreads.of(own)
         taken = np.zeros(len(own.rows), bool)
-        suspects.append(Suspect(panel, column, ranges[column], fits[column], spreads, own, witnesses, taken))
+        suspects.append(Suspect(panel, column, ranges[column], fits[column], spreads, own, others, taken))
     return suspects
 
 

@@ -13,7 +13,7 @@ SURE = 12.0
 BESIDE_A_GAP, SURE_BESIDE_A_GAP = 2.5, 10.0  # of the leap over a gap, where little is known, and of the other leap
 DOUBTED_SHOULDER, SURE_SHOULDER = 0.5, 0.2  # of the spike's size
 SMOOTH = 0.5  # of its changes are left unexplained in a tide, whose own range would hide a spike
-FITFUL = 1.2  # tails heavier than this
+HEAVY_TAILS = 1.2  # a series with heavier tails than this may hide a spike's shoulders in a gap
 SKEW_POWER = 0.4
 CLEARANCE = 0.75  # a sure spike clears the readings around it by this share of their range
 
@@ -54,12 +54,12 @@ def _candidates(suspect: Suspect) -> Iterator[tuple[float, int, int]]:
 
 def _is_sure(suspect: Suspect, first: int, stop: int, size: float, height: float) -> bool:
     rows, tails = suspect.residuals.rows, suspect.spreads.tails
-    if suspect.witnesses.saw_event(suspect.column, *suspect.rows_of_jumps(first, stop), share=0):
+    if suspect.others.saw_event(suspect.column, *suspect.rows_of_jumps(first, stop), share=0):
         return False
     if suspect.regression.error_alone < SMOOTH * suspect.range.usual_change:
         return height * tails > SURE  # in so smooth a series, it is the spikes that make the tails heavy
     beside_gap = rows[stop] - rows[first - 1] > (stop - first + 1) * suspect.spacing
-    may_hide_shoulders = beside_gap and tails > FITFUL
+    may_hide_shoulders = beside_gap and tails > HEAVY_TAILS
     return height > SURE and not may_hide_shoulders and _stands_clear(suspect, first, stop, size)
 
 

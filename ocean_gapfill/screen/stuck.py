@@ -147,7 +147,7 @@ def _at_rest(
     margin = NEAR_LIMIT * (usual.highest - usual.lowest)
     reached_by_degrees = ~abrupt & (below + above > 0)
     at_rest &= ((usual.floor <= levels) & (levels <= usual.ceiling)) | reached_by_degrees
-    if len(values) < usual.readings / 2:  # a short file's own extremes are no limits
+    if usual.is_short_file(len(values)):  # a short file's own extremes are no limits
         at_rest &= np.minimum(levels - usual.lowest, usual.highest - levels) <= margin + reach
     if series.quantity in STILL_BY_NATURE:
         is_dark_or_dry = levels <= max(usual.lowest, 0) + margin

@@ -8,11 +8,11 @@ import numpy as np
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel, Series
 from ocean_gapfill.core.runs import usual_spacing
 from ocean_gapfill.screen.findings import Finding, Kind
+from ocean_gapfill.screen.other_series import OtherSeries
 from ocean_gapfill.screen.ranges import Range
 from ocean_gapfill.screen.regression import Regression
 from ocean_gapfill.screen.residuals import Residuals
 from ocean_gapfill.screen.windows import Sums, sample
-from ocean_gapfill.screen.witnesses import Witnesses
 
 RARE = 0.995  # the quantile of the jumps that shows how heavy their tails are
 USUAL_RARE_JUMP = 3.5  # standard deviations: that quantile, in a well-behaved series at sea
@@ -61,7 +61,7 @@ class Suspect:
     regression: Regression
     spreads: Spreads
     residuals: Residuals
-    witnesses: Witnesses
+    others: OtherSeries
     taken: Mask  # the readings that a finding already accounts for
 
     @property
@@ -70,13 +70,13 @@ class Suspect:
 
     @property
     def is_short_file(self) -> bool:
-        """Whether it is a small part of what a saved model knows, so that its ends are no deployment's."""
-        return len(self.residuals.rows) < self.range.readings / 2
+        """The ends of a short file are no deployment's."""
+        return self.range.is_short_file(len(self.residuals.rows))
 
     @property
     def unshared(self) -> str:
         """The end of a reason."""
-        return ", and no other series shows it" if len(self.witnesses.residuals) > 1 else ""
+        return ", and no other series shows it" if len(self.others.residuals) > 1 else ""
 
     @cached_property
     def level(self) -> Sums:
@@ -115,8 +115,8 @@ class Suspect:
     def is_alone(self, first: int | None, stop: int | None) -> bool:
         """Whether these jumps are this sensor's own: no other is to blame for them, and none saw an event."""
         onset, end = self.rows_of_jumps(first, stop)
-        witnesses = self.witnesses
-        return not (witnesses.blame_another(self.column, onset, end) or witnesses.saw_event(self.column, onset, end))
+        others = self.others
+        return not (others.blame_another(self.column, onset, end) or others.saw_event(self.column, onset, end))
 
     def finding(self, first: int, stop: int, kind: Kind, size: float, reason: str, sure: bool = False) -> Finding:
         return Finding(self.column, *self.residuals.span(first, stop), kind, float(size), reason, bool(sure))

@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 
 import ocean_gapfill as og
-from ocean_gapfill.cf.normal_form import tidy
+from ocean_gapfill.cf.normal_form import in_normal_form
 from ocean_gapfill.simulation import simulate_buoy
 
 OLD = "WD   WSPD GST  WVHT  DPD   APD  MWD  BAR    ATMP  WTMP  DEWP  VIS"
@@ -30,7 +30,7 @@ GENERATIONS = {
 def test_every_generation_keeps_real_nines_and_drops_missing_codes(read, first):
     given = read(GENERATIONS[first], name="download.dat")
     assert given.time[0] == np.datetime64(first)
-    ds = tidy(given).sel(time=given.time)
+    ds = in_normal_form(given).sel(time=given.time)
     values = ds[list(given)].to_array().values
     np.testing.assert_array_equal(values[:12, 0], [99, 5, 6.5, 1.25, 9, 6.5, 99, 999, -0.5, 12.5, -1, 5])
     assert np.isnan(values[:, 1]).all()

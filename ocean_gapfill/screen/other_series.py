@@ -7,12 +7,12 @@ import numpy as np
 from ocean_gapfill.core.panel import Floats, Mask, Panel, Quantity, Series
 from ocean_gapfill.screen.residuals import Residuals
 
-STARTLED = 4.5  # standard deviations: a jump of another series that shows an event, at its onset
-STARTLED_TWICE = 3.0  # or at both of its ends
+EVENT_JUMP = 4.5  # standard deviations: a jump of another series that shows an event, at its onset
+EVENT_JUMP_AT_BOTH_ENDS = 3.0  # or at both of its ends
 TYPICAL = 0.53  # the geometric mean of the size of a standard normal variable, and so of a sound series' roughness
-BLATANT = 9.0  # standard deviations: a series that jumps so far by itself is not just misled by another
+OWN_JUMP = 9.0  # standard deviations: a series that jumps so far by itself is not just misled by another
 ROUGHENED = 2.0  # times its own roughness before and after
-SHARE_OF_JUMP = 0.2  # a witness must see at least this much, for some series is always a little startled
+SHARE_OF_JUMP = 0.2  # another series must jump at least this much of it, for one always jumps a little
 SHARE_OF_BLAME = 0.5  # a series that disagrees with the others by this much of what the suspect does may be the cause
 _COMPUTED_FROM = {
     Quantity.DENSITY: {Quantity.SALINITY, Quantity.WATER_TEMPERATURE},
@@ -20,7 +20,7 @@ _COMPUTED_FROM = {
 }
 
 
-class Witnesses:
+class OtherSeries:
     """The jumps of all series side by side, in standard deviations, as `(time, series)`."""
 
     def __init__(self, panel: Panel, residuals: Mapping[int, Residuals]) -> None:
@@ -35,11 +35,11 @@ class Witnesses:
         edges = [abs(jumps[row]) for jumps, row in ((self.onset, onset), (self.end, end)) if row is not None]
         if not edges:
             return False
-        startled = edges[0] > STARTLED
+        jumped = edges[0] > EVENT_JUMP
         if len(edges) == 2:
-            startled |= np.minimum(*edges) > STARTLED_TWICE
-        startled &= np.max(edges, axis=0) > share * min(edge[column] for edge in edges)
-        return bool(self._independent(column, startled))
+            jumped |= np.minimum(*edges) > EVENT_JUMP_AT_BOTH_ENDS
+        jumped &= np.max(edges, axis=0) > share * min(edge[column] for edge in edges)
+        return bool(self._independent(column, jumped))
 
     def blame_another(self, column: int, onset: int | None, end: int | None) -> bool:
         """Whether the series only seems to jump, because one that predicts it did."""
@@ -49,11 +49,11 @@ class Witnesses:
         alone = sum(sign * own[row] for sign, own, row in edges) * np.ones(len(self.series))
         unexplained = sum(sign * self.unexplained[row] for sign, _, row in edges) * np.ones(len(self.series))
         moved = alone * np.sign(unexplained)
-        if moved[column] > BLATANT * len(edges):
+        if moved[column] > OWN_JUMP * len(edges):
             return False
-        rivals = abs(unexplained) > SHARE_OF_BLAME * abs(unexplained[column])
+        also_unexplained = abs(unexplained) > SHARE_OF_BLAME * abs(unexplained[column])
         related = [_is_computed(self.series[column], other) for other in self.series]
-        return bool(moved[column] <= 0 or (rivals & (moved > moved[column]) & ~np.array(related)).any())
+        return bool(moved[column] <= 0 or (also_unexplained & (moved > moved[column]) & ~np.array(related)).any())
 
     def roughened(self, column: int, start: int, stop: int) -> bool:
         """Whether an independent sensor is rough in the same rows, for its own part."""
