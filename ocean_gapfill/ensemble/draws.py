@@ -16,7 +16,7 @@ from ocean_gapfill.methods.protocol import Estimate
 from ocean_gapfill.transforms.channels import varies
 from ocean_gapfill.transforms.marginal import FARTHEST_SCORE, Marginal
 
-SPREADS = np.r_[np.geomspace(1e-3, 0.3, 14, endpoint=False), np.linspace(0.3, 1.3, 26)]  # the tabulated values of s
+SPREADS = np.r_[np.geomspace(1e-3, 0.3, 40, endpoint=False), np.linspace(0.3, 1.3, 26)]  # the tabulated values of s
 SCORE_STEP = 0.05  # between the values of μ
 STORMINESS = 0.3  # standard deviation of the logarithm of a short gap's errors: as heavy-tailed as the bands' prior
 LEAST_LASTING = 0.1  # of an error's variance: what the fit itself gets wrong, which lasts through a whole gap

@@ -13,6 +13,8 @@ RESTING_SHARE, FEWEST_RESTING = 0.01, 3  # of the readings at the very lowest or
 # The most extreme readings come from one or two storms, and lie closer together than those of a longer record would.
 # So beyond the second of these scores a tail is at least as steep as between them.
 TAIL_SCORES = (1.5, 2.5)
+BEYOND_RECORD = 0.35  # of the range of the readings: the tails level off so far beyond it
+TAIL_KNOTS = 8
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,10 @@ class Marginal:
         values = np.interp(ndtr(scores) * (len(known) + 1) - 1, ranks, known[first])
 
         many = min(max(int(RESTING_SHARE * len(known)), FEWEST_RESTING), len(known) - 1)
-        scores = np.r_[-FARTHEST_SCORE, scores, FARTHEST_SCORE]
-        values = _with_upper_tail(scores, np.pad(values, 1, "edge"), rests=known[-1] == known[-1 - many])
-        values = -_with_upper_tail(scores, -values[::-1], rests=known[0] == known[many])[::-1]
+        tail = np.linspace(extreme, FARTHEST_SCORE, TAIL_KNOTS + 1)[1:]
+        scores, values = np.r_[-tail[::-1], scores, tail], np.pad(values, TAIL_KNOTS, "edge")
+        values = _with_upper_tail(scores, values, extreme, rests=known[-1] == known[-1 - many])
+        values = -_with_upper_tail(scores, -values[::-1], extreme, rests=known[0] == known[many])[::-1]
         return cls(scores, values)
 
     def value(self, score: Floats) -> Floats:
@@ -59,13 +62,15 @@ class Marginal:
         return bool(self.values[0] == self.values[1] or self.values[-2] == self.values[-1])
 
 
-def _with_upper_tail(scores: Floats, values: Floats, rests: bool) -> Floats:
+def _with_upper_tail(scores: Floats, values: Floats, extreme: float, rests: bool) -> Floats:
     """Continue the values beyond the readings, unless the series `rests` on its largest."""
     if rests:
         return values
-    inner, outer = np.array(TAIL_SCORES) * min(scores[-2] / TAIL_SCORES[1], 1)
+    inner, outer = np.array(TAIL_SCORES) * min(extreme / TAIL_SCORES[1], 1)
     at_inner, at_outer = np.interp([inner, outer], scores, values)
     slope = (at_outer - at_inner) / (outer - inner)
+    largest, room = values[-1], BEYOND_RECORD * np.ptp(values) + 1e-300
     values = np.where(scores > outer, np.maximum(values, at_outer + slope * (scores - outer)), values)
-    values[-1] = values[-2] + slope * (scores[-1] - scores[-2])
-    return values
+    values[-TAIL_KNOTS:] = values[-TAIL_KNOTS - 1] + slope * (scores[-TAIL_KNOTS:] - extreme)
+    beyond = (values - largest).clip(0)
+    return values - beyond + room * np.tanh(beyond / room)

@@ -58,9 +58,13 @@ def moments(state: Floats, families: Sequence[Family], windows: Windows, trainin
             index, chosen = np.searchsorted(needed, key), _as_slice(own_rows)
             if len(key) == len(family.window) and np.array_equal(own_rows, common):
                 moment = products.take(index, 0).take(index, 1)
-            else:  # the hourly windows come last, and are this series' alone
-                hourly = means(sums, family.parent[len(key) :], windows.hourly[: len(family.window) - len(key)], rows)
-                own = np.vstack([terms.take(index, 0), hourly])[:, chosen]
+            else:
+                own = terms.take(index, 0)
+                if len(key) < len(family.window):  # the hourly windows come last, and are this series' alone
+                    own = np.vstack(
+                        [own, means(sums, family.parent[len(key) :], family.lags(windows)[len(key) :], rows)]
+                    )
+                own = own[:, chosen]
                 moment = own @ own.T
             moment[0, 0] += UNEXPLAINABLE**2 * (moment[0, 0] + moment[1, 1] - 2 * moment[0, 1])
             yield moment / np.count_nonzero(own_rows)
