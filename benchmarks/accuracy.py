@@ -1,11 +1,14 @@
 """The tables of docs/accuracy.md.
 
 Run as `python -m benchmarks.accuracy [TABLE ...]`, with $OCEAN_GAPFILL_DATA naming the folder that holds `yardstick/`
-and `provider-files/`. The peers need statsmodels and scikit-learn, which pgmpy brings.
+and `provider-files/`. The peers need statsmodels, scikit-learn, LightGBM and UTide.
 """
 
 import sys
 import tempfile
+import time
+import warnings
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -17,23 +20,22 @@ from threadpoolctl import threadpool_limits
 
 import ocean_gapfill as og
 from benchmarks.data import DATA
+from benchmarks.long_outages import cases as long_cases
+from benchmarks.long_outages import peers as long_peers
+from benchmarks.long_outages import score as long_score
 from benchmarks.yardstick import peers, score
 from benchmarks.yardstick.cases import RECORDS, cases, errors, is_direction
 from ocean_gapfill.core.runs import runs
 from ocean_gapfill.methods import Dynamic
 
 FIGURES = "vs_linear vs_best_peer worst_case worst_variable coverage lowest_coverage band_vs_peer"
+DRAWS = 100
 VARIANTS = {
     "`auto`": "auto",
     "`dynamic`": "dynamic",
     "`dynamic`, not seeded by flows": Dynamic(seeded=False),
     "`dynamic`, no arcs between series": Dynamic(candidates=0),
-    "`dynamic`, memory of 6 steps": Dynamic(memory=6),
-    "`dynamic`, not robust": Dynamic(robust=False),
-    "`dynamic,bridge`": "dynamic,bridge",
-    "`dynamic,ifbn`": "dynamic,ifbn",
-    "`dynamic,phaspasto`": "dynamic,phaspasto",
-    "`bridge`": "bridge",
+    "`regression`": "regression",
     "`ifbn,phaspasto`": "ifbn,phaspasto",
 }
 # Records that played no part in the design: a file, its years, and its variables by instrument.
@@ -115,16 +117,42 @@ def unseen_record(path, years, instruments):
     return ds.sel(time=slice(*years)) if years else ds
 
 
-def unseen():
+@contextmanager
+def unseen_folder():
     with tempfile.TemporaryDirectory() as folder:
         for name, source in UNSEEN.items():
-            unseen_record(*source).to_netcdf(Path(folder, f"{name}.nc"))
-        names = ("linear", "pchip", "seasonal_linear", "iterative", "dynamic_factor")
-        others = [errors(c, peers.run(p, c.gappy)).assign(peer=p) for c in cases(Path(folder)) for p in names]
-        table = compared(fill(), Path(folder), pd.concat(others))
+            record = unseen_record(*source).assign_attrs(kind="alone")
+            if name == "tide_gauge":  # the name by which the peers know to run UTide
+                record = record.rename({source[2]: "sea_level"})
+            record.to_netcdf(Path(folder, f"{name}.nc"))
+        yield Path(folder)
+
+
+def suits(peer, case):
+    return "utide" not in peer or "sea_level" in case.truth
+
+
+def unseen():
+    with unseen_folder() as folder:
+        names = ("linear", "pchip", "seasonal_linear", "iterative", "dynamic_factor", "utide")
+        pairs = [(case, peer) for case in cases(folder) for peer in names if suits(peer, case)]
+        others = [errors(case, peers.run(peer, case.gappy)).assign(peer=peer) for case, peer in pairs]
+        table = compared(fill(), folder, pd.concat(others))
     show(FIGURES.split(), [figures(table)])
     by_record(table)
     print(table.vs_linear.nlargest(5).round(2).to_string(), end="\n\n")
+
+
+def unseen_outages():
+    with unseen_folder() as folder:
+        chosen = list(long_cases.cases(folder))
+    others = []
+    for peer in long_peers.PEERS:
+        results = ((case, long_peers.run(peer, case.gappy)) for case in chosen if suits(peer, case))
+        others.append(long_cases.pooled_errors(results).reset_index().assign(peer=peer))
+    start = time.process_time()
+    ours = long_cases.pooled_errors((case, long_score.fill(case.gappy)) for case in chosen)
+    long_score.report(long_score.compare(ours, pd.concat(others)), time.process_time() - start)
 
 
 def kinds():
@@ -163,15 +191,18 @@ def kinds():
 
 
 def draws():
-    """How often the 95% interval of a hidden run's mean, from 200 draws, holds its true mean."""
+    """How often the 95% interval of a hidden run's mean, from its draws, holds its true mean."""
 
-    def row(scenario):
+    def row(scenario, chosen):
         hits, roughness = [], []
-        for case in cases(RECORDS, scenario):
-            filled = fill(n_samples=200)(case.gappy)
+        for case in chosen:
+            settings = og.Settings(predictors=long_cases.references(case.gappy))
+            filled = fill(n_samples=DRAWS, settings=settings)(case.gappy)
             for name in (name for name in case.truth if not is_direction(case.truth[name])):
                 truth, given = (ds[name].values.reshape(len(ds.time), -1).T for ds in (case.truth, case.gappy))
-                samples = filled[f"{name}_samples"].transpose(..., "sample", "time").values.reshape(len(truth), 200, -1)
+                samples = (
+                    filled[f"{name}_samples"].transpose(..., "sample", "time").values.reshape(len(truth), DRAWS, -1)
+                )
                 for true, hidden, drawn in zip(truth, np.isnan(given) & ~np.isnan(truth), samples, strict=True):
                     for start, stop in zip(*runs(hidden), strict=True):
                         low, high = np.quantile(drawn[:, start:stop].mean(axis=1), [0.025, 0.975])
@@ -180,11 +211,13 @@ def draws():
                     roughness.append(np.diff(drawn)[:, inner].std() / np.diff(true)[inner].std())
         return [scenario, len(hits), float(np.mean(hits)), float(np.median(roughness))]
 
-    show(["scenario", "runs", "means covered", "step size over the true"], map(row, ("outages", "blackouts")))
+    scenarios = {"days to weeks": cases(RECORDS, "outages"), "months": long_cases.cases(only="/0")}
+    show(["gaps", "runs", "means covered", "step size over the true"], (row(*each) for each in scenarios.items()))
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (yardstick, unseen, ablation, kinds, draws)}
+    tables = {table.__name__: table for table in (yardstick, unseen, unseen_outages, ablation, kinds, draws)}
+    warnings.simplefilter("ignore", UserWarning)  # the peers' own
     with threadpool_limits(1):
         for chosen in sys.argv[1:] or tables:
             tables[chosen]()
