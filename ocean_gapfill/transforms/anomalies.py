@@ -36,14 +36,16 @@ class Anomalies:
     daylight: tuple[Daylight | None, ...]
     cycles: Cycles
     scale: Floats
+    twilight: float = TWILIGHT
+    night_scale: float = NIGHT_SCALE
 
     @classmethod
     def fit(cls, panel: Panel, completed: Panel | None = None) -> "Anomalies":
         """The cycles are those of the `completed` panel, if there is one. The scale is always the observations'."""
         whole = completed or panel
         daylight = tuple(fit_daylight(whole, column) for column in range(len(panel.series)))
-        relative = _relative_to_light(panel, daylight)
-        cycles = fit_cycles(_relative_to_light(whole, daylight))
+        relative = _relative_to_light(panel, daylight, TWILIGHT)
+        cycles = fit_cycles(_relative_to_light(whole, daylight, TWILIGHT))
         spread = np.sqrt(np.nanmean((relative.values - cycles.evaluate(panel)) ** 2, axis=0))
         least = LEAST_SCALE * np.nanstd(relative.values, axis=0) + 1e-150
         return cls(daylight, cycles, np.maximum(spread, least))
@@ -51,14 +53,15 @@ class Anomalies:
     def standardise(self, panel: Panel) -> Standardised:
         centre = self.cycles.evaluate(panel).T
         scale = self.scale[:, None]
-        anomalies = np.subtract(_relative_to_light(panel, self.daylight).values.T, centre, order="C") / scale
+        relative = _relative_to_light(panel, self.daylight, self.twilight)
+        anomalies = np.subtract(relative.values.T, centre, order="C") / scale
         if any(self.daylight):
             scale = np.repeat(scale, centre.shape[1], axis=1)
         for column, daylight in enumerate(self.daylight):
             if daylight:
                 light = daylight.usual(panel)
                 centre[column] = daylight.dark + light * centre[column]
-                scale[column] *= light + NIGHT_SCALE * daylight.light[-1]
+                scale[column] *= light + self.night_scale * daylight.light[-1]
         return Standardised(anomalies, centre, scale)
 
     def seasons(self, panel: Panel, harmonics: int) -> Floats:
@@ -66,13 +69,13 @@ class Anomalies:
         return self.cycles.seasons(panel, harmonics).T / self.scale[:, None]
 
 
-def _relative_to_light(panel: Panel, daylights: tuple[Daylight | None, ...]) -> Panel:
+def _relative_to_light(panel: Panel, daylights: tuple[Daylight | None, ...], twilight: float) -> Panel:
     if not any(daylights):
         return panel
     values = panel.values.copy(order="K")
     for column, daylight in enumerate(daylights):
         if daylight:
             light = daylight.usual(panel)
-            bright = np.where(light > TWILIGHT * daylight.light[-1], light, np.nan)
+            bright = np.where(light > twilight * daylight.light[-1], light, np.nan)
             values[:, column] = (values[:, column] - daylight.dark) / bright
     return panel.with_values(values)

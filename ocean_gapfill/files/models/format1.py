@@ -91,6 +91,7 @@ _CELL_FEATURES = {
 # By tag: the fields that format 1 lacks, each with the value that gives the behaviour of version 0.1.0.
 _ADDED: dict[str, dict[str, Any]] = {
     "constraints": {"totals": (), "profiles": (), "stabilities": (), "weighs_errors": False},
+    "anomalies": {"twilight": 0.03, "night_scale": 1e-3},
     "channels": {"logarithms": ()},
     "ensemble": {"hidden_values": 0, "longest_hidden": 0, "climatology": 0.9},
     "stacking": {"distances": _DISTANCES, "disagreement": 0.0},

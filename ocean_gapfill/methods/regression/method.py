@@ -142,6 +142,7 @@ class FittedRegression:
     anomalies: Anomalies
     memories: Floats  # of each series' anomalies, in steps
     equations: tuple[Equation, ...]
+    harmonics: int = ANNUAL_HARMONICS  # of the year, which the equations fit in place of the cycles
 
     def estimate(self, panel: Panel) -> Estimate:
         """A series that has no equation, as a predictor, gets a bridge between its own observations."""
@@ -178,7 +179,7 @@ class FittedRegression:
 
     def _record(self, panel: Panel) -> "_Record":
         return _Record.of(
-            panel, self.anomalies.standardise(panel), self.anomalies.seasons(panel, ANNUAL_HARMONICS), self.memories
+            panel, self.anomalies.standardise(panel), self.anomalies.seasons(panel, self.harmonics), self.memories
         )
 
 
