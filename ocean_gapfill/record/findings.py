@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from ocean_gapfill.cf.evidence import among
+from ocean_gapfill.cf.inputs import from_pandas
 from ocean_gapfill.cf.places import as_columns
 from ocean_gapfill.cf.quality import blanked_codes, set_aside
 from ocean_gapfill.core.panel import Integers
@@ -55,7 +56,7 @@ def time_text(stamp: Any) -> str | int | float:
     return stamp.isoformat() if hasattr(stamp, "isoformat") else np.asarray(stamp).item()
 
 
-def findings_of(filled: xr.Dataset) -> pd.DataFrame:
+def findings_of(filled: xr.Dataset | pd.DataFrame) -> pd.DataFrame:
     """The findings that a result was filled with, as `find_faults` gives them.
 
     Parameters
@@ -69,7 +70,7 @@ def findings_of(filled: xr.Dataset) -> pd.DataFrame:
         The columns of `find_faults`. Dates of a model's calendar stay ISO text.
     """
     table = pd.DataFrame(json.loads(filled.attrs.get(FINDINGS, "[]")), columns=COLUMNS).astype(_TYPES)
-    if any(variable.dtype.kind == "M" for variable in filled.variables.values()):
+    if any(variable.dtype.kind == "M" for variable in from_pandas(filled).variables.values()):
         return table.assign(**{name: pd.to_datetime(table[name], format="ISO8601") for name in ("start", "end")})
     return table
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import ocean_gapfill as og
+from ocean_gapfill.record.findings import findings_of
 
 TIMES = pd.date_range("2022-03-26 20:00", periods=40, freq="h", name="when")
 WHOLE = pd.DataFrame({"sea temp": np.arange(40.0) / 2, 7: 100 - np.arange(40.0) / 4}, TIMES)
@@ -55,3 +56,16 @@ def test_the_other_functions_take_a_table(tmp_path):
 def test_dates_that_are_still_text_are_not_passed_over():
     with pytest.raises(og.InputError, match=r"column Datum.*to_datetime"):
         og.fill_gaps(WHOLE.reset_index(drop=True).assign(Datum=TIMES.strftime("%d.%m.%Y %H:%M")))
+
+
+def test_a_filled_table_is_taken_wherever_a_result_is(tmp_path):
+    sst = 15 + np.random.default_rng(0).normal(0, 0.1, 300).cumsum()
+    sst[200] += 4
+    sst[50:55] = np.nan
+    table = pd.DataFrame({"sst": sst}, pd.date_range("2024", periods=300, freq="h", tz="Asia/Tokyo"))
+    filled = og.fill_gaps(table, "linear", n_samples=2)
+    assert findings_of(filled)["start"].tolist() == og.find_faults(table)["start"].tolist() != []
+    og.write_report(filled, tmp_path / "report.html", validate=False)
+    assert "spike" in (tmp_path / "report.html").read_text("utf-8")
+    og.write_record(filled, tmp_path / "filled.nc")
+    np.testing.assert_array_equal(og.open_record(tmp_path / "filled.nc").sst, filled.sst)
