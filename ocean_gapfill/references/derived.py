@@ -11,6 +11,7 @@ import xarray as xr
 from ocean_gapfill.cf.clock import DAY
 from ocean_gapfill.cf.roles import text
 from ocean_gapfill.cf.units import conversion
+from ocean_gapfill.core.labels import series_label
 from ocean_gapfill.core.panel import Floats, Quantity, Series
 from ocean_gapfill.references.series import OutsideSeries
 from ocean_gapfill.transforms.channels import angle_of
@@ -150,6 +151,6 @@ def _derived(
 ) -> OutsideSeries:
     """A series named for what it comes from: `wind_speed(u10,v10)`."""
     variable, place = f"{quantity}({one.series.variable},{other.series.variable})", one.series.place
-    series = Series(f"{variable}[{place}]" if place else variable, variable, place, units, quantity, circular)
+    series = Series(series_label(variable, place), variable, place, units, quantity, circular)
     series = replace(series, lower=lower, upper=upper, depth=one.series.depth, station=one.series.station)
     return replace(one, series=series, times=times, values=values)

@@ -1,8 +1,7 @@
 """Group files by the site that they come from."""
 
-import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +9,6 @@ import xarray as xr
 
 from ocean_gapfill.cf.roles import is_level
 from ocean_gapfill.cf.settings import Settings
-from ocean_gapfill.files import open_record
 from ocean_gapfill.files.sites import Source
 from ocean_gapfill.references.positions import Position, position_of
 
@@ -52,24 +50,6 @@ class Site(NamedTuple):
     name: str  # the station's own, or else its first file's; no two sites have the same
     paths: tuple[Path, ...]
     position: Position | None
-
-
-def group_by_site(paths: Iterable[str | os.PathLike[str]], settings: Settings | None = None) -> list[Site]:
-    """Sort files into sites. A site may come as many files, by variable or by year.
-
-    Parameters
-    ----------
-    paths
-        Files that `open_record` reads. Each is opened once.
-    settings
-        What is needed to read them.
-
-    Returns
-    -------
-    The sites, in the order of their first files. `open_record(*site.paths)` gives a site's record.
-    """
-    files = dict.fromkeys(Path(path) for path in paths)
-    return sites_of([SiteFile.of(path, open_record(path, settings=settings), settings) for path in files])
 
 
 def sites_of(files: Sequence[SiteFile]) -> list[Site]:
