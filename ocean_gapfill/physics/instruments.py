@@ -1,7 +1,7 @@
 """Which series come from one instrument, and so fail together and give each other away."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -43,8 +43,20 @@ def instruments(panel: Panel) -> list[tuple[int, ...]]:
     for first, second in (*_tied(panel), *_one_sensor(panel, overlap), *_named_alike(panel), *_profiler_bins(panel)):
         linked[first, second] = True
     own = np.array([not series.exogenous for series in panel.series])
-    count, instrument = connected_components(linked & np.outer(own, own), directed=False)
-    return sorted(tuple(np.flatnonzero(instrument == number).tolist()) for number in range(count))
+    return _groups(linked & np.outer(own, own))
+
+
+def strings(panel: Panel, parts: Sequence[tuple[int, ...]]) -> list[tuple[int, ...]]:
+    """The columns of each set of several instruments, out of `parts`, that together measure a profile."""
+    linked = np.zeros((len(panel.series), len(panel.series)), bool)
+    for columns in (*parts, *profiles(panel.series)):
+        linked[columns[0], list(columns)] = True
+    return [columns for columns in _groups(linked) if columns not in parts]
+
+
+def _groups(linked: Mask) -> list[tuple[int, ...]]:
+    count, group = connected_components(linked, directed=False)
+    return sorted(tuple(np.flatnonzero(group == number).tolist()) for number in range(count))
 
 
 def _gap_overlap(panel: Panel) -> Floats:

@@ -12,7 +12,7 @@ from ocean_gapfill.cf.manual import manual_cells
 from ocean_gapfill.cf.places import as_columns, from_columns
 from ocean_gapfill.cf.quality import State, given_values, set_aside
 from ocean_gapfill.core.panel import Fill, Floats, Integers, Panel
-from ocean_gapfill.physics.instruments import instruments
+from ocean_gapfill.physics.instruments import instruments, strings
 from ocean_gapfill.record.panels import Target
 from ocean_gapfill.record.policy import Candidate, Gaps, Policy
 from ocean_gapfill.sampling.columns import Column
@@ -48,15 +48,24 @@ def decide(timeline: Timeline, targets: Targets, panels: Sequence[Panel], policy
     """Put each instrument of a time axis to the gap policy. A series of several rates goes by its first panel."""
     decisions: dict[str, Decision] = {}
     for panel in panels:
-        for columns in instruments(panel):
-            own = [panel.series[column].label for column in columns if not panel.series[column].predictor_only]
-            undecided = [label for label in own if label in targets and label not in decisions]
-            if not undecided:
+        candidates = {
+            column: _candidate(targets[series.label], timeline)
+            for column, series in enumerate(panel.series)
+            if not series.predictor_only and series.label in targets and series.label not in decisions
+        }
+        flags: dict[int, Integers] = {}
+        parts = instruments(panel)
+        for columns in (*parts, *strings(panel, parts)):
+            if not (own := [column for column in columns if column in candidates]):
                 continue
-            candidates = [_candidate(targets[label], timeline) for label in undecided]
-            flags = policy.flags(candidates, timeline.times)
-            for label, candidate, own_flags in zip(undecided, candidates, flags, strict=True):
-                decisions[label] = Decision(candidate.gaps.rows, own_flags)
+            members = [candidates[column] for column in own]
+            if columns in parts:
+                decided = policy.flags(members, timeline.times)
+            else:
+                decided = policy.string_flags(members, [flags[column] for column in own], timeline.times)
+            flags.update(zip(own, decided, strict=True))
+        for column, candidate in candidates.items():
+            decisions[panel.series[column].label] = Decision(candidate.gaps.rows, flags[column])
     return decisions
 
 

@@ -107,6 +107,16 @@ class Policy:
                 FillFlag.INTERPOLATED,
             )
 
+    def string_flags(self, string: Sequence[Candidate], alone: Sequence[Integers], times: Floats) -> Iterator[Integers]:
+        """The sensors of a string fail one by one, and keep the flags that they got `alone`.
+
+        But where all are silent the outage is the string's, and the gaps that reach into it are decided together.
+        """
+        silent = ~np.any([candidate.column.held for candidate in string], axis=0)
+        for (_, gaps, _, _), own, joint in zip(string, alone, self.flags(string, times), strict=True):
+            in_silence = gaps.share(silent[gaps.rows]) > 0
+            yield np.where(in_silence[gaps.number], joint, own)
+
     def reasons(self, label: str, variable: str, flags: np.ndarray, times: Floats) -> dict[Reason, Integers]:
         """The empty rows of one series of a result, from its flags, each under the first reason that holds."""
         observed = np.isin(flags, (*OBSERVED, FillFlag.MANUAL))

@@ -76,6 +76,29 @@ def test_a_silent_profiler_gets_no_stray_bins():
     assert filled.u.isnull().sum("time").values.tolist() == [780] + [200] * 11
 
 
+def thermistors(*gaps):
+    values = np.column_stack([20 - level + red_noise(DAYS, seed=level) for level in range(len(gaps))])
+    for level, rows in enumerate(gaps):
+        values[rows, level] = np.nan
+    attrs = {"standard_name": "sea_water_temperature", "units": "degC"}
+    depth = ("depth", 10.0 * np.arange(1, len(gaps) + 1), {"units": "m", "positive": "down"})
+    return xr.Dataset(
+        {"T": (("time", "depth"), values, attrs)}, {"time": pd.date_range("2020", periods=DAYS), "depth": depth}
+    )
+
+
+def test_a_silent_string_gets_a_whole_profile_or_none():
+    filled = decided(thermistors(LONG, LONG, slice(290, 500)), ["T[depth=10]"])
+    assert filled.T_fill_flag[400].values.tolist() == [1, 3, 3]
+    filled = decided(thermistors(slice(300, 328), slice(300, 328), slice(300, 332)), [], max_gap="30D")
+    assert filled.T_fill_flag[310].values.tolist() == [9, 9, 9]
+
+
+def test_thermistors_that_fail_while_the_string_goes_on_are_decided_one_by_one():
+    filled = decided(thermistors(slice(300, 430), LONG, slice(0)), ["T[depth=10]"])
+    assert filled.T_fill_flag[400].values.tolist() == [1, 9, 0]
+
+
 def test_a_result_says_why_each_stretch_is_empty():
     ds = without(wind()[["other"]], other=np.r_[0:3, 100:110, 200:202, 300:340])
     settings = og.Settings(leave_periods=[(ds.time.values[104], ds.time.values[106])])
