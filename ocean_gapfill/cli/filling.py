@@ -89,14 +89,20 @@ def fill(
     else:
         from ocean_gapfill.files.opening import read_files
 
-        show_summary(
-            fill_one(read_files(files, known.settings), output, report, model, overwrite, files[0].name, **request)
-        )
+        ds, inputs = read_files(files, known.settings), (files, model_file, request["references"])
+        show_summary(fill_one(ds, output, report, model, overwrite, files[0].name, inputs, **request))
         say(f"Wrote {output}" + (f" and {report}" if report else ""))
 
 
 def fill_one(
-    ds: Any, output: Path, report: Path | None, model: Any, overwrite: bool, title: str = "", **request: Any
+    ds: Any,
+    output: Path,
+    report: Path | None,
+    model: Any,
+    overwrite: bool,
+    title: str = "",
+    inputs: Any = None,
+    **request: Any,
 ) -> Any:
     """Fill a Dataset or a Record, and write it and its report. The record and its references are read once for both."""
     from ocean_gapfill.fill import fit_and_fill
@@ -117,7 +123,7 @@ def fill_one(
         from ocean_gapfill.report import write_report
 
         title = record.dataset.attrs.get("title", title)
-        write_report(filled, report, model, overwrite=overwrite, references=references, title=title)
+        write_report(filled, report, model, overwrite=overwrite, references=references, title=title, inputs=inputs)
     return filled
 
 

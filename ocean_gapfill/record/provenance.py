@@ -29,6 +29,7 @@ class Provenance:
     members: tuple[str, ...]  # the methods that the fit kept
     seed: int
     level: float
+    samples: int  # the number of draws
     max_gap: str | float | None
     extrapolate: bool
     since: str | None
@@ -45,6 +46,7 @@ class Provenance:
             members=tuple(stated.get("members", stated["method"]).split(",")),
             seed=int(stated["seed"]),
             level=float(stated["level"]),
+            samples=int(stated.get("samples", 0)),
             max_gap=stated.get("max_gap"),
             extrapolate=stated.get("extrapolate") == "true",
             since=stated.get("since"),

@@ -20,6 +20,7 @@ from ocean_gapfill.record.provenance import Provenance
 from ocean_gapfill.record.summary import summary_of
 from ocean_gapfill.references import Given
 from ocean_gapfill.report import evidence, review, tables, viewer, words
+from ocean_gapfill.report.command import Inputs, next_command
 from ocean_gapfill.report.paragraph import literature, methods_paragraph
 from ocean_gapfill.report.pictures import picture
 from ocean_gapfill.report.result import Counts, Result
@@ -42,6 +43,7 @@ def write_report(
     references: Given = None,
     validate: bool = True,
     title: str | None = None,
+    inputs: Inputs | None = None,
 ) -> None:
     """Write one HTML page, which works offline, to review a filled record and to publish from.
 
@@ -63,6 +65,9 @@ def write_report(
         False leaves out the tests on hidden values, which fit the record again.
     title
         The page's heading. By default, the record's own title.
+    inputs
+        The fill's files, as `(files, model, references)`, for the command that fills again. By default it has
+        placeholders.
 
     Examples
     --------
@@ -82,7 +87,7 @@ def write_report(
 
     context = _validation(result, method, seed) if validate else _unvalidated("It was not asked for.")
     validation = context["validation"]
-    context |= _overview(result, validation) | _review(result) | _causes(result, model, seed)
+    context |= _overview(result, validation) | _review(result, inputs) | _causes(result, model, seed)
     context["title"] = title or _attribute(filled, *TITLE_ATTRIBUTES) or "Filled record"
     context["data"] = viewer.page_data(result, validation) | {"settings": review.kept_settings(result)}
     with whole_file(path, overwrite) as partial:
@@ -143,14 +148,15 @@ def _overview(result: Result, validation: evidence.Validation | None) -> Context
     }
 
 
-def _review(result: Result) -> Context:
+def _review(result: Result, inputs: Inputs | None) -> Context:
     gaps, gap_count = review.gaps(result)
     return {
         "findings": review.findings(result),
         "gaps": gaps,
         "gap_count": gap_count,
         "overrules": review.overrules(result),
-        "command": review.next_command(result),
+        "command": next_command(result, inputs),
+        "has_placeholders": inputs is None,
     }
 
 

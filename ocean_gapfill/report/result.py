@@ -20,7 +20,7 @@ from ocean_gapfill.record.provenance import Provenance
 from ocean_gapfill.record.reasons import gaps_left
 from ocean_gapfill.record.reference_use import ReferenceUse, uses_in
 from ocean_gapfill.references import Given, References, open_references
-from ocean_gapfill.report.words import duration, listed, moment
+from ocean_gapfill.report.words import duration, listed, moment, with_symbols
 
 
 @dataclass(frozen=True)
@@ -182,7 +182,8 @@ class Result:
         for row in findings_of(self.dataset).to_dict("records"):
             if trace := drawn.get(row["variable"]):
                 span = trace.rows_between(time_text(row["start"]), time_text(row["end"]))
-                found.append(Finding(trace, span, row["kind"].replace("_", " "), row["sure"], row["reason"]))
+                reason = with_symbols(row["reason"], row["units"])
+                found.append(Finding(trace, span, row["kind"].replace("_", " "), row["sure"], reason))
         return [finding for finding in found if finding.readings]
 
 

@@ -1,7 +1,6 @@
 """What a reviewer decides on: findings, gaps and earlier decisions, and the settings that a saved review keeps."""
 
 import json
-import shlex
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +15,6 @@ from ocean_gapfill.core.runs import runs
 from ocean_gapfill.plot.traces import Trace
 from ocean_gapfill.record.findings import time_text
 from ocean_gapfill.record.reasons import wording
-from ocean_gapfill.record.reference_use import uses_in
 from ocean_gapfill.report.cells import Cell, Row, count_cell
 from ocean_gapfill.report.result import Result
 from ocean_gapfill.report.viewer import page_times
@@ -99,27 +97,6 @@ def kept_settings(result: Result) -> str:
         if changed := {name: value for name, value in vars(method).items() if value != defaults[name]}:
             options[method.name] = changed
     return f"{text}\n{tomlkit.dumps({'methods': options})}" if options else text
-
-
-def next_command(result: Result) -> str:
-    """The fill again, with the choices that a settings file does not hold."""
-    made = result.provenance
-    words = ["ocean-gapfill", "fill", "FILE", "--settings", "review.toml"]
-    choices: dict[str, tuple[Any, Any]] = {  # each with its default
-        "--method": (made.method, "auto"),
-        "--max-gap": (made.max_gap, None),
-        "--level": (made.level, 0.95),
-        "--seed": (made.seed, 0),
-        "--since": (made.since, None),
-    }
-    for option, (value, default) in choices.items():
-        words += [option, str(value)] if value != default else []
-    for variable in made.variables:
-        words += ["--var", variable]
-    for reference in dict.fromkeys(use.reference for use in uses_in(result.dataset)):
-        words += ["--reference", reference]
-    words += ["--extrapolate"] if made.extrapolate else []
-    return shlex.join([*words, "-o", "reviewed.nc", "--report", "reviewed.html"])
 
 
 def _longest_of_each(series: Integers, lengths: np.ndarray) -> list[int]:

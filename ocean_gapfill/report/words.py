@@ -1,5 +1,6 @@
 """Numbers, times and lists as the report writes them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -34,8 +35,23 @@ def amount(value: float, units: str) -> str:
     >>> amount(0.5, "m s-1"), amount(15.26, "degree")
     ('0.500 m s⁻¹', '15.3°')
     """
+    return significant(value) + _after_number(units)
+
+
+def with_symbols(sentence: str, units: str) -> str:
+    """A sentence whose amounts are in a file's own spelling of the units, as the page writes them.
+
+    >>> with_symbols("It leaps 8.1 degree_C up, from 3 degree_C.", "degree_C")
+    'It leaps 8.1 °C up, from 3 °C.'
+    """
+    if not readable_units(units):
+        return sentence
+    return re.sub(rf"(?<=\d) {re.escape(units)}(?!\w)", lambda _: _after_number(units), sentence)
+
+
+def _after_number(units: str) -> str:
     symbol = readable_units(units)
-    return significant(value) + (symbol if symbol in ("", "°") else f" {symbol}")
+    return symbol if symbol in ("", "°") else f" {symbol}"
 
 
 def percent(share: float, decimals: int = 1) -> str:
