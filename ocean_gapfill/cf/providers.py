@@ -154,6 +154,8 @@ PROVIDERS = (
         },
     ),
     Provider("TAO", "", ("Q+", "S+"), _TAO),
+    # A table of winds heads both its quality and its source SD, with one digit for speed and one for direction.
+    Provider("TAO", "", ("UWND", "SD", "SD_2"), {"SD|SD_2": Documented("status_flag", is_certain=True)}),
     Provider("CDIP", "", (".+FlagPrimary",), {".+FlagPrimary": Documented(flag_meanings=_QARTOD)}),
     Provider("ECCC", "", ("(Dew_Point_Temp|Max_Temp|Stn_Press)_Flag",), {".+_Flag": Documented(flag_meanings=_ECCC)}),
     Provider("USGS", "", (r"X?[\d_]{6,}_cd",), {r"X?[\d_]{6,}_cd": Documented(flag_meanings=_USGS)}),

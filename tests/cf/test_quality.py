@@ -233,3 +233,16 @@ def test_the_user_links_a_flag_and_gives_its_meanings(caplog):
     filled = fill(ds, settings)
     assert (int(filled.a_original.count()), "b_original" in filled, "state_fill_flag" in filled) == (5, False, False)
     assert "b_qc" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"QQQ": switch(222, 252), "SSS": switch(555, 111)},
+        {"SD": switch(22, 52), "SD_2": switch(55, 11)},
+        {"QN_9": switch(3, 10)},
+        {"cast": (3.5 * np.arange(60), {"cf_role": "profile_id"})},
+    ],
+)
+def test_codes_beside_a_measurement_are_not_filled(others):
+    assert [name for name in fill(table(UWND=wave(60), **others)) if name.endswith("_fill_flag")] == ["UWND_fill_flag"]

@@ -17,7 +17,9 @@ _FILE_NAME = re.compile(
 
 
 def is_ndbc(table: Table) -> bool:
-    return re.match(r"(?:YY)?YY MM DD hh ", " ".join(table.cells.columns)) is not None
+    """Any logger may head its times YY MM DD HH, so in other capitals it takes NDBC's names of the wind too."""
+    header = " ".join(table.cells.columns)
+    return re.match(r"(?:YY)?YY MM DD hh |(?i:(?:YY)?YY MM DD hh .*WSPD GST )", header) is not None
 
 
 def read_ndbc(table: Table, settings: Settings, file_name: str) -> xr.Dataset:

@@ -88,3 +88,10 @@ def test_one_record_as_netcdf_csv_and_ndbc_text_gives_the_same_estimates(tmp_pat
     assert expected.WSPD.notnull().all()
     for name in ("units.csv", "bare.csv", "record.txt"):
         xr.testing.assert_equal(og.fill_gaps(og.open_record(tmp_path / name)), expected)
+
+
+def test_a_header_in_capitals_is_still_ndbcs_and_another_loggers_is_not(read):
+    text = GENERATIONS["2012-03-04T05:50"]
+    xr.testing.assert_equal(read(text.replace("hh mm", "HH MM")), read(text))
+    assert read(text.replace("hh mm", "HH MM")).source == "NDBC text"
+    assert "source" not in read("YYYY MM DD HH level\n2012 03 04 05 1.5\n2012 03 04 06 1.6\n").attrs
