@@ -159,11 +159,19 @@ class Model:
         offered = open_references(references, record, self.references)
         screenings, findings = self._screen(matched)
         fills: list[Fill | None] = [None] * len(screenings)
+        unfamiliar = []
         for index in matched.record.wanted_panels(options.variables):
             if (pairing := matched.pairings[index]) and (screening := screenings[index]):
                 informed = offered.inform_as_before(screening, self.references)
                 fills[index] = pairing.restored(options.fill(pairing.ensemble, informed))
-        return with_notes(self.result(matched.record, fills, findings, options), matched.notes)
+                unfamiliar += [pairing.labels[column] for column in screening.beyond_usual_range()]
+        notes = matched.notes
+        if unfamiliar:
+            notes.append(
+                f"Many readings of {listed(unfamiliar)} lie outside the range that the model was fitted on, as in "
+                "another season. Its estimates are less sure there; fit again on a record that includes such readings."
+            )
+        return with_notes(self.result(matched.record, fills, findings, options), notes)
 
     def result(
         self, record: Record, fills: Sequence[Fill | None], findings: pd.DataFrame, options: FillOptions
@@ -172,6 +180,7 @@ class Model:
         names = dict.fromkeys(name for ensemble in self.ensembles for name in ensemble.names)
         members = ",".join(names) or "linear"  # with nothing to learn from, a series gets straight lines
         provenance = {"method": self.method, "members": members, "options": self.options, "seed": int(options.seed)}
+        provenance["samples"] = int(options.n_samples) or None
         filled = record.filled(
             fills, options.variables, options.max_gap, options.extrapolate, options.level, provenance, options.since
         )
@@ -190,10 +199,11 @@ class Model:
             # A direction's two components are one node.
             node = {f"{s.label}:{part}": s.label for s in ensemble.series if s.circular for part in ("sin", "cos")}
             filled = {series.label for series in ensemble.series if not series.predictor_only}
+            encoded_together = _speeds_with_directions(ensemble)
             for network in _networks(ensemble)[:1]:
                 for *ends, arc in sorted(network.graph().edges(data=True), key=lambda edge: edge[2]["strength"]):
                     source, target = (node.get(end, end) for end in ends)
-                    if source != target and filled & {source, target}:
+                    if source != target and filled & {source, target} and {source, target} not in encoded_together:
                         lags = {*arc["lags"], *graph.get_edge_data(source, target, {"lags": ()})["lags"]}
                         graph.add_edge(source, target, **arc | {"lags": tuple(sorted(lags))})
         return graph
@@ -325,6 +335,15 @@ def _known_variables(matched: Match, variables: Sequence[str] | None) -> Sequenc
         return variables
     partly_new = {series.variable for series in wanted if series.label in matched.new}
     return list(dict.fromkeys(each.label if each.variable in partly_new else each.variable for each in known))
+
+
+def _speeds_with_directions(ensemble: Ensemble) -> list[set[str]]:
+    """A direction's vector is lengthened by its speed, so the two would seem linked even if they were independent."""
+    if ensemble.blend is None:
+        return []
+    channels, series = ensemble.blend.channels, ensemble.series
+    pairs = zip(channels.directions, channels.speeds, strict=True)
+    return [{series[direction].label, series[speed].label} for direction, speed in pairs if speed is not None]
 
 
 def _networks(ensemble: Ensemble) -> list[Network]:

@@ -5,7 +5,7 @@ import xarray as xr
 import ocean_gapfill as og
 from ocean_gapfill.methods import METHODS
 from ocean_gapfill.simulation import simulate_buoy
-from tests.records import rmse
+from tests.records import record, red_noise, rmse
 
 TRUTH, GAPPY = simulate_buoy(days=40)
 
@@ -74,3 +74,14 @@ def test_a_method_without_a_network_says_so():
         model.to_pgmpy()
     with pytest.raises(og.InputError, match="ifbn"):
         model.query("wind_speed")
+
+
+def test_a_steady_winds_direction_is_not_linked_to_its_independent_speed():
+    speed = 7 * np.exp(0.4 * red_noise(2000))
+    ds = record(
+        speed=(speed, "wind_speed", "m s-1"),
+        direction=((60 + 10 * red_noise(2000, seed=1)) % 360, "wind_from_direction", "degree"),
+        waves=speed / 4 + 0.1 * red_noise(2000, seed=2),
+    )
+    graph = og.fit(ds).graph.to_undirected()
+    assert graph.has_edge("speed", "waves") and not graph.has_edge("speed", "direction")

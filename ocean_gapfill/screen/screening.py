@@ -29,6 +29,7 @@ from ocean_gapfill.screen.suspect import Spreads, Suspect
 FEWEST_TO_LEARN = 30  # readings, to know what is usual for a series
 FEWEST_TO_TEST = 3  # once that is known
 SAME_TIME = 1e-6  # of a time step
+UNFAMILIAR_SHARE = 0.25  # of a series' readings; a storm that sets a record takes fewer
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,17 @@ class Screening:
         """The panel without the readings that are doubted, which is all that a fit or a fill may lean on."""
         doubted = (*self.findings, *self.borrowed)
         return self.given.hiding(self.cells(doubted)) if doubted else self.given
+
+    def beyond_usual_range(self) -> list[int]:
+        """The columns to fill in which many trusted readings lie outside all that their norm was learned from."""
+        columns, trusted = [], self.trusted
+        for column, series in enumerate(trusted.series):
+            norm, values = self.norms.get(series.label), trusted.values[:, column]
+            if norm and not (series.predictor_only or series.circular or series.running_total):
+                outside = (values < norm.range.lowest) | (values > norm.range.highest)
+                if outside.sum() > UNFAMILIAR_SHARE * np.isfinite(values).sum():
+                    columns.append(column)
+        return columns
 
     def cells(self, findings: Iterable[Finding]) -> Mask:
         """The readings of some findings."""

@@ -129,3 +129,9 @@ def test_since_writes_only_the_new_rows_and_the_past_informs_them(ragged):
     assert set(findings_of(week)["start"]) <= {times[120]}
     with pytest.raises(og.InputError, match="nothing is left"):
         model.fill(ds, since="2030")
+
+
+def test_a_level_that_the_model_never_saw_is_named(model):
+    colder = GAPPY.assign({name: GAPPY[name].copy(data=GAPPY[name].values - 6) for name in ("ATMP", "WTMP")})
+    assert "readings of ATMP, WTMP lie outside the range" in said(model.fill(colder))
+    assert "outside the range" not in said(model.fill(GAPPY))
