@@ -46,7 +46,7 @@ def test_a_saved_model_fills_as_the_direct_command_does(run, buoy):
     xr.testing.assert_equal(xr.load_dataset("filled.nc"), og.fill_gaps(buoy, seed=5, n_samples=1))
     assert set(nx.read_graphml("network.graphml").edges) == set(og.load_model("site.model.nc").graph.edges)
     buoy.drop_vars("wind_speed").to_netcdf("other.nc")
-    assert "wind_speed" in run("fill other.nc -o other_filled.nc --model site.model.nc", status=2).stderr
+    assert "lacks wind_speed" in run("fill other.nc -o other_filled.nc --model site.model.nc").stdout
 
 
 def test_fit_exports_the_discrete_network(run):
