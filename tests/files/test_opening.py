@@ -239,7 +239,7 @@ def test_a_truncated_file_is_refused(form, share, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "content", [b"", b"Dear colleague,\nhello\n", bytes(range(256)), gzip.compress(b"a,b\n" * 99)[:20]]
+    "content", [b"", b"Dear colleague,\nhello\n", bytes(range(256)), gzip.compress(b"a,b\n" * 99, mtime=0)[:20]]
 )
 def test_a_file_that_is_not_data_is_refused_by_name(content, tmp_path):
     (tmp_path / "in.nc").write_bytes(content)
