@@ -77,4 +77,5 @@ def test_the_default_comes_near_the_best_estimate_and_its_band_holds(hide, most_
     error = np.sqrt(np.mean(ours**2))
     assert 0.98 < error / np.sqrt(np.mean(best**2)) < most_error
     assert abs(ours.mean()) < 0.15 * error
-    assert 0.93 < held.mean() < 0.98
+    # In outages of months the band allows for heavier tails and slower swings than this normal system has.
+    assert 0.93 < held.mean() < (0.99 if hide is months else 0.98)

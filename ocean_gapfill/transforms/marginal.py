@@ -42,7 +42,7 @@ class Marginal:
         scores, values = np.r_[-tail[::-1], scores, tail], np.pad(values, TAIL_KNOTS, "edge")
         values = _with_upper_tail(scores, values, extreme, rests=known[-1] == known[-1 - many])
         values = -_with_upper_tail(scores, -values[::-1], extreme, rests=known[0] == known[many])[::-1]
-        return cls(scores, values)
+        return cls(scores, np.maximum.accumulate(values))  # rounding must not let them fall
 
     def value(self, score: Floats) -> Floats:
         return np.interp(score, self.scores, self.values)
@@ -73,4 +73,4 @@ def _with_upper_tail(scores: Floats, values: Floats, extreme: float, rests: bool
     values = np.where(scores > outer, np.maximum(values, at_outer + slope * (scores - outer)), values)
     values[-TAIL_KNOTS:] = values[-TAIL_KNOTS - 1] + slope * (scores[-TAIL_KNOTS:] - extreme)
     beyond = (values - largest).clip(0)
-    return values - beyond + room * np.tanh(beyond / room)
+    return np.minimum(values, largest) + room * np.tanh(beyond / room)

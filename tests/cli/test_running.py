@@ -95,6 +95,7 @@ def test_a_verb_has_its_functions_defaults(verb, function):
     parameters = inspect.signature(getattr(og, function)).parameters
     shared = given.keys() & parameters.keys() - {"lengths"}
     assert len(shared) >= 2
+    given["references"] = given.get("references") or None  # an option that may be repeated is a tuple
     assert {name: given[name] for name in shared} == {name: parameters[name].default for name in shared}
 
 

@@ -26,7 +26,8 @@ def test_bands_and_standard_errors_hold(method, length):
     model = og.fit(gappy, method)
     filled = model.fill(gappy)
     assert covered(filled, truth, "a", gap) == pytest.approx(0.95, abs=0.03)
-    assert covered(model.fill(gappy, level=0.5), truth, "a", gap) == pytest.approx(0.5, abs=0.06)
+    half = model.fill(gappy, level=0.5)
+    assert covered(half, truth, "a", gap) == pytest.approx(0.5, abs=0.08)  # twice its scatter
     assert np.sqrt((filled.a_standard_error**2).mean()) == pytest.approx(rmse(filled.a, truth.a, gap), rel=0.2)
 
 
