@@ -107,7 +107,10 @@ def _haar_differences(target: Floats, weight: Floats, design: Design) -> tuple[l
     def block_means(first: np.ndarray, last: np.ndarray) -> Floats:
         return (totals[last] - totals[first]) / (weights[cuts[last]] - weights[cuts[first]])[:, None]
 
-    differences = block_means(start, middle) - block_means(middle, stop)
+    # A pair counts as its rows do on average: a summer's noon for more than a winter's dawn.
+    first, last = cuts[start], cuts[stop]
+    pair_weight = (weights[last] - weights[first]) / (observed[last] - observed[first]) / (weights[-1] / observed[-1])
+    differences = (block_means(start, middle) - block_means(middle, stop)) * np.sqrt(pair_weight)[:, None]
     return np.split(differences, np.cumsum([level.shape[1] for level in levels])[:-1]), totals[-1, 1:] / weights[-1]
 
 
