@@ -19,6 +19,7 @@ from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.labels import listed
 from ocean_gapfill.core.panel import Fill
 from ocean_gapfill.ensemble.ensemble import Ensemble
+from ocean_gapfill.methods.dynamic import FittedDynamic
 from ocean_gapfill.methods.protocol import Network
 from ocean_gapfill.record import Record, read_record
 from ocean_gapfill.record.findings import FINDINGS, as_attribute, findings_table
@@ -338,8 +339,11 @@ def _known_variables(matched: Match, variables: Sequence[str] | None) -> Sequenc
 
 
 def _speeds_with_directions(ensemble: Ensemble) -> list[set[str]]:
-    """A direction's vector is lengthened by its speed, so the two would seem linked even if they were independent."""
-    if ensemble.blend is None:
+    """A direction's vector is lengthened by its speed, so the two would seem linked even if they were independent.
+
+    That is so in the dynamic network. `ifbn` takes unit vectors, and its arcs between the two are real.
+    """
+    if ensemble.blend is None or not any(isinstance(network, FittedDynamic) for network in _networks(ensemble)[:1]):
         return []
     channels, series = ensemble.blend.channels, ensemble.series
     pairs = zip(channels.directions, channels.speeds, strict=True)
