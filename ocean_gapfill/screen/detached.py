@@ -7,6 +7,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Panel, Quantity
+from ocean_gapfill.core.quantiles import median, quantile
 from ocean_gapfill.core.runs import runs
 from ocean_gapfill.screen.findings import Finding, Kind, amount
 from ocean_gapfill.screen.other_series import EVENT_JUMP, roughness_ratio
@@ -34,14 +35,16 @@ def find_detached(suspect: Suspect) -> Iterator[Finding]:
     detached = suspect.detached & ~suspect.taken
     for first, stop in zip(*runs(detached), strict=True):
         values = residuals.values[first:stop]
-        level = float(np.median(values))
+        level = median(values)
         nearest = float(np.clip(level, usual.lowest, usual.highest))
         reads = (
             f"it reads {amount(level, series.units)}, where its range is "
             f"{amount(usual.lowest, '')} to {amount(usual.highest, series.units)}"
         )
         is_whole = stop - first == len(detached)
-        if not (usual.days > ALL_SEASONS_DAYS if is_whole else _is_sudden(suspect, first, stop, level - nearest)):
+        # A season that a saved model never saw comes by degrees.
+        is_sudden = _largest_leap(residuals.values, first, stop) > abs(level - nearest) / 4
+        if not (usual.days > ALL_SEASONS_DAYS if is_whole else is_sudden):
             continue
         if _is_on_deck(suspect, first, stop):
             sure = stop - first <= TAIL * len(detached)
@@ -62,31 +65,31 @@ def find_detached(suspect: Suspect) -> Iterator[Finding]:
 def find_dropouts(suspect: Suspect) -> Iterator[Finding]:
     """Falls to nothing, all at once, of a series that lives far above it: a dead sensor, or one that has run dry."""
     values, units = suspect.residuals.values, suspect.series.units
-    lower_quartile, median = np.quantile(sample(values), [0.25, 0.5])
-    if not (abs(suspect.series.lower) < NOTHING * median and lower_quartile > median / 2):
+    typical = median(sample(values))
+    nothing = NOTHING * typical
+    if not (abs(suspect.series.lower) < nothing and quantile(sample(values), 0.25) > typical / 2):
         return
-    leaps = abs(np.diff(values, prepend=values[0], append=values[-1]))
-    for first, stop in zip(*runs(values < NOTHING * median), strict=True):
-        if max(leaps[first], leaps[stop]) > max(
-            SUDDEN_FALL * suspect.range.usual_change, SUDDEN_FALL * NOTHING * median
-        ):
-            reason = f"All at once it reads next to nothing, where it usually reads {amount(median, units)}."
-            yield suspect.finding(first, stop, Kind.OUT_OF_RANGE, -median, reason)
+    for first, stop in zip(*runs(values < nothing), strict=True):
+        if _largest_leap(values, first, stop) > SUDDEN_FALL * max(suspect.range.usual_change, nothing):
+            reason = f"All at once it reads next to nothing, where it usually reads {amount(typical, units)}."
+            yield suspect.finding(first, stop, Kind.OUT_OF_RANGE, -typical, reason)
 
 
 def find_far_ends(suspect: Suspect) -> Iterator[Finding]:
     """The ends of a deployment that lie far off beyond one great jump, but are too long to count as detached."""
     values = suspect.residuals.values
     for begin, end, longest in _deployments_in_water(suspect):
-        changes = abs(np.diff(values[begin:end]))
-        entry = begin + 1 + int(np.argmax(changes[:longest]))
-        recovery = end - 1 - int(np.argmax(changes[::-1][:longest]))
+        entry = begin + 1 + int(abs(np.diff(values[begin : begin + longest + 1])).argmax())
+        recovery = end - 1 - int(abs(np.diff(values[end - longest - 1 : end][::-1])).argmax())
+        rest = values[begin + longest : end - longest]
+        low, high = rest.min(), rest.max()
         for first, stop, edge in ((begin, entry, entry), (recovery, end, recovery)):
-            level, rest = float(np.median(values[first:stop])), values[begin + longest : end - longest]
-            size = level - float(np.median(rest))
+            level = median(values[first:stop])
+            if not max(low - level, level - high) > high - low > 0:
+                continue
+            size = level - median(rest)
             is_sudden = abs(values[edge] - values[edge - 1]) > abs(size) / 3
-            is_apart = max(rest.min() - level, level - rest.max()) > np.ptp(rest) > 0
-            if is_sudden and is_apart and not suspect.detached[first:stop].all():
+            if is_sudden and not suspect.detached[first:stop].all():
                 reason = _on_deck_reason(first == begin, f"it reads {amount(level, suspect.series.units)}")
                 yield suspect.finding(first, stop, Kind.OUT_OF_WATER, size, reason)
 
@@ -102,10 +105,10 @@ def find_in_air(suspect: Suspect) -> Iterator[Finding]:
         length = 1 + int(np.argmax(np.cumsum(log_ratios - np.log(AIR_ROUGHNESS) / 2)))
         air, water = inward[:length], inward[length : length + max(length, NEAR)]
         ratio = roughness_ratio(changes, 0, length)
-        if length >= SHORTEST_IN_AIR and ratio > AIR_ROUGHNESS and _is_far(float(np.median(air)), water):
+        if length >= SHORTEST_IN_AIR and ratio > AIR_ROUGHNESS and _is_far(median(air), water):
             first, stop = (begin, begin + length) if at_start else (end - length, end)
             reason = _on_deck_reason(at_start, f"it changes {ratio:.0f} times as fast as in the water")
-            yield suspect.finding(first, stop, Kind.OUT_OF_WATER, np.median(air) - np.median(water), reason)
+            yield suspect.finding(first, stop, Kind.OUT_OF_WATER, median(air) - median(water), reason)
 
 
 def stuck_on_deck(panel: Panel, finding: Finding) -> Finding:
@@ -116,23 +119,18 @@ def stuck_on_deck(panel: Panel, finding: Finding) -> Finding:
     others, level = max(before, after, key=len), values[finding.start]
     if min(len(before), len(after)) > LONGEST_SPIKE or not len(others) or not is_short:
         return finding
-    if (
-        series.quantity not in IN_THE_WATER
-        or series.circular
-        or level > np.median(others)
-        or not _is_far(level, others)
-    ):
+    if series.quantity not in IN_THE_WATER or series.circular or level > median(others) or not _is_far(level, others):
         return finding
     reason = _on_deck_reason(others is after, f"it rests at {amount(level, series.units)}")
-    return replace(finding, kind=Kind.OUT_OF_WATER, size=float(level - np.median(others)), reason=reason)
+    return replace(finding, kind=Kind.OUT_OF_WATER, size=float(level) - median(others), reason=reason)
 
 
-def also_on_deck(suspect: Suspect, findings: Sequence[Finding]) -> Iterator[Finding]:
+def also_on_deck(suspect: Suspect, on_deck: Sequence[Finding]) -> Iterator[Finding]:
     """The air may be about as warm as the sea. A sensor that jumps when another enters or leaves the water did too."""
     residuals = suspect.residuals
-    for other in findings:
+    for other in on_deck:
         first, stop = (int(edge) for edge in np.searchsorted(residuals.rows, [other.start, other.stop]))
-        if other.kind is Kind.OUT_OF_WATER and stop > first and _is_on_deck(suspect, first, stop):
+        if stop > first and _is_on_deck(suspect, first, stop):
             at_start = first in suspect.breaks
             score = residuals.backward_alone[stop] if at_start else residuals.forward_alone[first]
             size = -residuals.backward[stop] if at_start else residuals.forward[first]
@@ -156,7 +154,7 @@ def _deployments_in_water(suspect: Suspect) -> Iterator[tuple[int, int, int]]:
 
 def _is_far(level: float, others: Floats) -> bool:
     """By quartiles, for the others may hold a wait on deck at their other end."""
-    low, high = np.quantile(others, [0.25, 0.75])
+    low, high = quantile(others, 0.25), quantile(others, 0.75)
     return bool(max(low - level, level - high) > FAR * (high - low) > 0)
 
 
@@ -164,11 +162,9 @@ def _on_deck_reason(at_start: bool, what: str) -> str:
     return f"It seems {'not yet' if at_start else 'no longer'} to be in the water: {what}."
 
 
-def _is_sudden(suspect: Suspect, first: int, stop: int, excess: float) -> bool:
-    """Whether a jump takes it there or back. A season that a saved model never saw comes by degrees."""
-    values = suspect.residuals.values
-    leaps = [abs(values[edge] - values[edge - 1]) for edge in (first, stop) if 0 < edge < len(values)]
-    return bool(max(leaps) > abs(excess) / 4)
+def _largest_leap(values: Floats, first: int, stop: int) -> float:
+    """Of the changes into and out of a stretch."""
+    return max((abs(values[edge] - values[edge - 1]) for edge in (first, stop) if 0 < edge < len(values)), default=0.0)
 
 
 def _is_on_deck(suspect: Suspect, first: int, stop: int) -> bool:

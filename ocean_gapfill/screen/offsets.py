@@ -53,8 +53,8 @@ class Jumps(NamedTuple):
         forward, backward, usual = suspect.residuals.forward, suspect.residuals.backward, suspect.residuals.usual
         # An echo of a jump shows in one direction of time only, so the lesser of the two counts.
         scores = np.minimum(abs(forward), abs(backward)) * (forward * backward > 0) / (usual * suspect.spreads.tails)
-        scores[suspect.taken | np.roll(suspect.taken, 1)] = 0
         position = np.flatnonzero(scores > NOTICED)
+        position = position[~suspect.taken[position] & ~suspect.taken[position - 1]]
         own = (forward[position] + backward[position]) / 2
 
         # Where readings are means over their time step, two of them share a jump.
@@ -71,6 +71,9 @@ class Candidates(NamedTuple):
     stop: Integers
     size: Floats
     margin: Floats  # the evidence, less what is needed
+
+
+_NO_CANDIDATES = Candidates(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0), np.empty(0))
 
 
 class Candidate(NamedTuple):
@@ -112,12 +115,12 @@ def _precedence(candidate: Candidate) -> float:
 
 def _steps(suspect: Suspect, jumps: Jumps) -> Candidates:
     """Pairs of opposite jumps of about one size."""
-    onset = np.repeat(np.arange(len(jumps.position)), MOST_PARTNERS)
-    end = onset + np.tile(np.arange(1, MOST_PARTNERS + 1), len(jumps.position))
-    onset, end = onset[end < len(jumps.position)], end[end < len(jumps.position)]
-    length = jumps.position[end] - jumps.position[onset]
-    paired = (jumps.size[onset] * jumps.size[end] < 0) & (length > LONGEST_SPIKE) & (length <= _longest(suspect))
-    onset, end, length = onset[paired], end[paired], length[paired]
+    count = len(jumps.position)
+    partners = np.arange(count)[:, None] + np.arange(1, MOST_PARTNERS + 1)
+    lengths = jumps.position.take(partners, mode="clip") - jumps.position[:, None]
+    is_opposite = (partners < count) & (jumps.size.take(partners, mode="clip") * jumps.size[:, None] < 0)
+    paired = np.flatnonzero(is_opposite & (lengths > LONGEST_SPIKE) & (lengths <= _longest(suspect)))
+    onset, end, length = paired // MOST_PARTNERS, partners.take(paired), lengths.take(paired)
 
     size = (jumps.size[onset] - jumps.size[end]) / 2
     allowed = np.sqrt(jumps.usual[onset] ** 2 + jumps.usual[end] ** 2 + (UNEQUAL * size) ** 2)
@@ -152,9 +155,8 @@ def _is_mispaired(suspect: Suspect, jumps: Jumps, first: int, stop: int, size: f
 def _drifts(suspect: Suspect, jumps: Jumps) -> Candidates:
     """Each jump as the end of a ramp, of any length."""
     lengths = _drift_lengths(suspect)
-    reset, length = np.repeat(np.arange(len(jumps.position)), len(lengths)), np.tile(lengths, len(jumps.position))
-    inside = length <= jumps.position[reset]
-    reset, length = reset[inside], length[inside]
+    reset, chosen = np.nonzero(lengths <= jumps.position[:, None])
+    length = lengths[chosen]
     stop, size = jumps.position[reset], -jumps.size[reset]
     evidence = jumps.surprise[reset] + level_evidence(suspect, stop - length, stop, size, RAMP)
     return Candidates(stop - length, stop, size, evidence - DRIFT_DOUBTED)
@@ -162,11 +164,14 @@ def _drifts(suspect: Suspect, jumps: Jumps) -> Candidates:
 
 def _open_steps(suspect: Suspect, jumps: Jumps) -> Candidates:
     """Each jump as the end of a step that began with the deployment, and as the onset of one that ends with it."""
-    breaks = suspect.breaks
-    following = np.searchsorted(breaks, jumps.position, side="right")
-    first, stop = np.r_[breaks[following - 1], jumps.position], np.r_[jumps.position, breaks[following]]
-    size, evidence = np.r_[-jumps.size, jumps.size], np.tile(jumps.surprise, 2)
-    plausible = (stop > first) & (stop - first <= _longest(suspect)) & (evidence > _surprise(OPEN_NOTICED))
+    breaks, great = suspect.breaks, jumps.surprise > _surprise(OPEN_NOTICED)
+    if not great.any():
+        return _NO_CANDIDATES
+    position, size, surprise = jumps.position[great], jumps.size[great], jumps.surprise[great]
+    following = np.searchsorted(breaks, position, side="right")
+    first, stop = np.append(breaks[following - 1], position), np.append(position, breaks[following])
+    size, evidence = np.append(-size, size), np.append(surprise, surprise)
+    plausible = (stop > first) & (stop - first <= _longest(suspect))
     first, stop, size = first[plausible], stop[plausible], size[plausible]
     evidence = evidence[plausible] + level_evidence(suspect, first, stop, size, BOX)
     return Candidates(first, stop, size, evidence - OPEN_STEP_DOUBTED)
@@ -174,10 +179,11 @@ def _open_steps(suspect: Suspect, jumps: Jumps) -> Candidates:
 
 def _open_drifts(suspect: Suspect) -> Candidates:
     """Ramps that last until the sensor falls silent. With no jump to show them, they need a close neighbour."""
+    if not suspect.spreads.explained > CLOSE_NEIGHBOUR:
+        return _NO_CANDIDATES
     lengths = _drift_lengths(suspect)
-    stop, length = np.repeat(suspect.breaks, len(lengths)), np.tile(lengths, len(suspect.breaks))
-    is_testable = (length + length // 2 <= stop) & (suspect.spreads.explained > CLOSE_NEIGHBOUR)
-    stop, length = stop[is_testable], length[is_testable]
+    silence, chosen = np.nonzero(lengths + lengths // 2 <= suspect.breaks[:, None])
+    stop, length = suspect.breaks[silence], lengths[chosen]
     first = stop - length
 
     def growth(sums: Sums) -> Floats:

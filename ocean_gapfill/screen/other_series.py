@@ -1,5 +1,6 @@
 """What the other series did at the same moment: whether they saw an event too, or are themselves to blame."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -27,8 +28,8 @@ class OtherSeries:
         self.series, self.residuals = panel.series, residuals
         self.onset, self.end, self.unexplained = np.zeros((3, *panel.values.shape[::-1]), np.float32).transpose(0, 2, 1)
         for column, each in residuals.items():
-            self.onset[each.rows, column], self.end[each.rows, column] = each.forward_alone, each.backward_alone
-            self.unexplained[each.rows, column] = (each.forward + each.backward) / (2 * each.usual)
+            self.onset[:, column][each.rows], self.end[:, column][each.rows] = each.forward_alone, each.backward_alone
+            self.unexplained[:, column][each.rows] = (each.forward + each.backward) / (2 * each.usual)
 
     def saw_event(self, column: int, onset: int | None, end: int | None, share: float = SHARE_OF_JUMP) -> bool:
         """Whether an independent sensor jumped in the row where this one left its course, or in both its rows."""
@@ -74,8 +75,12 @@ def roughness_ratio(roughness: Floats, first: int, stop: int, shortest_flank: in
     """How many times rougher some readings are than the rougher of their two flanks, by geometric means."""
     flank = max(stop - first, shortest_flank)
     flanks = [roughness[max(first - flank, 0) : first], roughness[stop : stop + flank]]
-    around = [np.log(each).mean() for each in flanks if len(each) >= shortest_flank // 2]
-    return float(np.exp(np.log(roughness[first:stop]).mean() - max(around, default=np.log(TYPICAL))))
+    around = [geometric_mean(each) for each in flanks if len(each) >= shortest_flank // 2]
+    return geometric_mean(roughness[first:stop]) / max(around, default=TYPICAL)
+
+
+def geometric_mean(values: Floats) -> float:
+    return math.exp(np.log(values).sum() / len(values))
 
 
 def _is_computed(one: Series, other: Series) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Mask, Series
+from ocean_gapfill.core.quantiles import median, quantile
 from ocean_gapfill.screen.windows import MEAN_TO_DEVIATION
 
 TAIL = 0.05  # the share of the readings, at either end, that may be cut off from the rest
@@ -12,7 +13,7 @@ MOST_SKEW = 5.0
 IMPOSSIBLE_MARGIN = 3.0  # times the range of the possible readings; a sensor may be a little off without being broken
 ORDINARY_SHARE = 0.99  # of all changes
 ORDINARY_MARGIN = 2.0
-SAMPLED_CHANGES = 300
+CHANGE_PLACES = np.linspace(0, 1, 300)[:, None]  # from the start of the record to its end
 
 
 @dataclass(frozen=True)
@@ -36,17 +37,17 @@ class Range:
         ordered = np.sort(readings)
         intervals = np.diff(ordered)
         intervals = intervals[intervals > 0]
-        resolution = float(np.median(intervals)) if len(intervals) else 0.0
+        resolution = median(intervals) if len(intervals) else 0.0
         changes = abs(np.diff(readings))
-        largest = ORDINARY_MARGIN * max(float(np.quantile(changes, ORDINARY_SHARE)), resolution)
+        largest = ORDINARY_MARGIN * max(float(quantile(changes, ORDINARY_SHARE)), resolution)
         usual = MEAN_TO_DEVIATION * float(np.minimum(changes, largest).mean())
 
         tail = int(TAIL * len(ordered))
-        low, median, high = ordered[[tail, len(ordered) // 2, -tail - 1]]
+        low, middle, high = ordered[[tail, len(ordered) // 2, -tail - 1]]
         # In a skewed series, such as rain or a bloom, the highest values lie far apart by nature.
-        skew = MOST_SKEW if median == low else float(np.clip((high - median) / (2 * (median - low)), 1, MOST_SKEW))
-        highest, ceiling = _last_attached(ordered[-tail - 1 :], median, high - low, skew)
-        lowest, floor = _last_attached(-ordered[tail::-1], -median, high - low, 1.0)
+        skew = MOST_SKEW if middle == low else float(min(max((high - middle) / (2 * (middle - low)), 1), MOST_SKEW))
+        highest, ceiling = _last_attached(ordered[-tail - 1 :], middle, high - low, skew)
+        lowest, floor = _last_attached(-ordered[tail::-1], -middle, high - low, 1.0)
         days = len(readings) * step_days
         return cls(
             len(readings), days, resolution, usual, largest, _wander(readings), -lowest, highest, -floor, ceiling, skew
@@ -60,19 +61,19 @@ class Range:
 def _wander(readings: Floats) -> Floats:
     """It never falls with the lag, though a tide returns."""
     lags = 2 ** np.arange(1, int(np.log2(len(readings))))
-    starts = (np.linspace(0, 1, SAMPLED_CHANGES)[:, None] * (len(readings) - 1 - lags)).astype(np.intp)
+    starts = (CHANGE_PLACES * (len(readings) - 1 - lags)).astype(np.intp)
     changes = abs(readings[starts + lags] - readings[starts])
     return np.maximum.accumulate(MEAN_TO_DEVIATION * changes.mean(axis=0))
 
 
-def _last_attached(tail: Floats, median: float, spread: float, skew: float) -> tuple[float, float]:
+def _last_attached(tail: Floats, middle: float, spread: float, skew: float) -> tuple[float, float]:
     """The last of the sorted values before an empty range as wide as they reach from the median, and that range's end.
 
     A storm, however deep, is reached by degrees and leaves no such range.
     """
     if spread == 0:
         return float(tail[-1]), np.inf
-    reach = tail + skew * np.maximum(tail - median, 0.75 * spread)
+    reach = tail + skew * np.maximum(tail - middle, 0.75 * spread)
     last = int(np.argmax(np.append(tail[1:] > reach[:-1], True)))
     return float(tail[last]), float(reach[last])
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel
 from ocean_gapfill.screen.ranges import Range
@@ -22,6 +23,7 @@ MOST_NEIGHBOURS = 12
 ROWS_PER_WEIGHT = 15  # with fewer, a regression would learn the faults by heart
 MOST_TRAINING_ROWS = 6000  # more add time, and no accuracy
 WILD_RESIDUAL = 4.0  # standard deviations; such rows are left out of the second fit
+RIDGE, LEAST_RIDGE = 1e-6, np.finfo(float).tiny ** 0.5  # twins and constants make the equations singular
 RECENT_LAGS = (1, 2, 3, 4)
 CYCLE_DAYS = (0.5175, 1.0, 1.035)  # the lunar half day, the solar day and the lunar day
 MOST_ROWS_A_YEAR = 24  # in a monthly series, a sharp season would pass for a spike
@@ -40,16 +42,18 @@ class Inputs(NamedTuple):
     @classmethod
     def of(cls, panel: Panel, ranges: Mapping[int, Range]) -> "Inputs":
         """From the series that have a range. What is beyond the ordinary is cut off, lest it predict anything wild."""
-        changes, anomalies = np.full((2, len(panel.series) + 1, len(panel.values)), np.nan)
+        changes, anomalies = np.zeros((2, len(panel.series) + 1, len(panel.values)))
+        has_change, has_anomaly = np.zeros((2, *changes.shape), bool)
         season = max(SEASON_ROWS, int(SEASON_DAYS / panel.step)) if panel.dated else 6 * SEASON_ROWS
         for column, usual in ranges.items():
             if not panel.series[column].circular:
                 values = panel.values[:, column]
+                seen = has_anomaly[column] = ~np.isnan(values)
+                has_change[column, 1:] = seen[1:] & seen[:-1]
                 changes[column, 1:] = np.diff(values).clip(-usual.largest_change, usual.largest_change)
                 values = values.clip(usual.floor, usual.ceiling)
-                anomalies[column] = values - moving_mean(values, season // 2, 0)
-        changes[:, list(panel.redeployments)] = np.nan
-        has_change, has_anomaly = ~np.isnan(changes), ~np.isnan(anomalies)
+                anomalies[column] = values - moving_mean(values, min(season // 2, len(values)), 0)
+        has_change[:, list(panel.redeployments)] = False
         changes[~has_change] = anomalies[~has_anomaly] = 0
         return cls(panel.labels, changes, has_change, anomalies, has_anomaly)
 
@@ -87,7 +91,7 @@ def fit_regressions(panel: Panel, inputs: Inputs, columns: Sequence[int]) -> dic
         room = min(MOST_NEIGHBOURS, max(len(rows) // ROWS_PER_WEIGHT - len(lags), 0))
         neighbours, level_neighbours = (_best(each[column], room) for each in (change_likeness, level_likeness))
         level_rows = np.flatnonzero(inputs.has_anomaly[column])[::stride]
-        levels = inputs.anomalies[[*level_neighbours, column]][:, level_rows]
+        levels = inputs.anomalies[[*level_neighbours, column]].take(level_rows, axis=1)
         regressions[column] = Regression(
             lags,
             tuple(inputs.labels[other] for other in neighbours),
@@ -102,23 +106,33 @@ def _fit_changes(
     inputs: Inputs, column: int, lags: Integers, neighbours: Integers, rows: Integers
 ) -> tuple[Floats, Floats, Floats, float, float, Floats, float]:
     changes, has_change = inputs.changes[column], inputs.has_change[column]
-    earlier, later = rows - lags[:, None], rows + lags[:, None]
     # A missing predictor counts as no change, which would blur the weights. So whole rows teach, if there are enough.
-    whole = has_change.take(earlier, mode="clip").all(axis=0) & has_change.take(later, mode="clip").all(axis=0)
-    for other in neighbours:
-        with_other = whole & inputs.has_change[other, rows]
-        whole = with_other if with_other.sum() > 0.9 * whole.sum() else whole
-    if whole.sum() > len(rows) / 3:
-        rows, earlier, later = rows[whole], earlier[:, whole], later[:, whole]
-    past, future = changes.take(earlier, mode="clip"), changes.take(later, mode="clip")
-    others, target = inputs.changes[neighbours[:, None], rows], changes[rows]
+    reach = lags.max(initial=0)
+    padded = np.concatenate([has_change[:1].repeat(reach), has_change, has_change[-1:].repeat(reach)])
+    whole = has_change.copy()
+    for shift in (*(reach - lags).tolist(), *(reach + lags).tolist()):
+        whole &= padded[shift : shift + len(whole)]
+    whole = whole[rows]
+    has_other = inputs.has_change[neighbours].take(rows, axis=1)
+    for has_this in has_other:
+        with_this = whole & has_this
+        whole = with_this if np.count_nonzero(with_this) > 0.9 * np.count_nonzero(whole) else whole
+    if np.count_nonzero(whole) > len(rows) / 3:
+        rows, has_other = rows[whole], has_other.compress(whole, axis=1)
 
-    forward, error = _least_squares(np.vstack([past, others, target]))
-    backward, _ = _least_squares(np.vstack([future, others, target]))
-    alone, error_alone = _least_squares(np.vstack([past, target]))
-    present = inputs.has_change[neighbours[:, None], rows].sum(axis=1)
-    lost_variance = forward[len(lags) :] ** 2 * (others**2).sum(axis=1) / np.maximum(present, 1)
-    smoothness = float(past[0] @ target / (target @ target)) if len(lags) and target.any() else 0.0
+    count = len(lags)
+    table = np.empty((count + len(neighbours) + 1, len(rows)))  # the lagged changes, the neighbours' and its own
+    inputs.changes[[*neighbours, column]].take(rows, axis=1, out=table[count:], mode="clip")
+    others, target = table[count:-1], table[-1]
+    changes.take(rows + lags[:, None], out=table[:count], mode="clip")
+    backward, _ = _least_squares(table)
+    changes.take(rows - lags[:, None], out=table[:count], mode="clip")
+    forward, error = _least_squares(table)
+    alone, error_alone = _least_squares(table[[*range(count), -1]])
+
+    present = np.array([max(np.count_nonzero(each), 1) for each in has_other])
+    lost_variance = forward[count:] ** 2 * np.einsum("ij,ij->i", others, others) / present
+    smoothness = float(table[0] @ target / (target @ target)) if count and target.any() else 0.0
     return forward, backward, alone, error, error_alone, lost_variance, smoothness
 
 
@@ -127,15 +141,18 @@ def _least_squares(table: Floats) -> tuple[Floats, float]:
     products, count = table @ table.T, max(table.shape[1], 1)
     weights = _solve(products)
     residuals = table[-1] - weights @ table[:-1]
-    wild = table[:, residuals**2 > WILD_RESIDUAL**2 * (residuals @ residuals) / count]
-    weights = _solve(products - wild @ wild.T)
-    return weights, float(np.sqrt(residuals @ residuals / count))
+    variance = residuals @ residuals / count
+    wild = table.compress(residuals**2 > WILD_RESIDUAL**2 * variance, axis=1)
+    return _solve(products - wild @ wild.T), float(variance) ** 0.5
 
 
 def _solve(products: Floats) -> Floats:
-    predictors = products[:-1, :-1]
-    ridge = 1e-6 * predictors.diagonal() + np.finfo(float).tiny ** 0.5  # twins and constants make it singular
-    return np.linalg.solve(predictors + np.diag(ridge), products[:-1, -1]).astype(float)
+    if len(products) == 1:
+        return np.empty(0)
+    predictors = products[:-1, :-1].copy()
+    diagonal = predictors.ravel()[:: len(products)]
+    diagonal += RIDGE * diagonal + LEAST_RIDGE
+    return lapack.dgesv(predictors, products[:-1, -1])[2]
 
 
 def _lags(panel: Panel, changes: int) -> Integers:

@@ -24,6 +24,7 @@ class Residuals:
     """One entry for each reading. A jump is the unexplained change from the reading before, and 0 where unknown."""
 
     rows: Integers
+    spacing: Integers  # rows since the reading before; 1 for the first
     values: Floats
     forward: Floats  # the jump, as the earlier readings and the other series see it
     backward: Floats  # as the later readings and the other series see it
@@ -43,17 +44,18 @@ class Residuals:
 def residuals_of(panel: Panel, inputs: Inputs, column: int, fit: Regression, usual_range: Range) -> Residuals:
     values = np.ascontiguousarray(panel.values[:, column])
     rows = np.flatnonzero(~np.isnan(values))
-    spacing = np.diff(rows, prepend=rows[0] - 1)
+    spacing = np.ones_like(rows)
+    spacing[1:] = rows[1:] - rows[:-1]
     if fit.error_alone == 0:  # no two readings are in successive rows, so there was no change to fit
         fit = replace(fit, error_alone=usual_range.usual_change)
     floor = max(COUNTS_OF_ROUNDING * usual_range.resolution, 1e-3 * fit.error_alone, np.finfo(float).tiny ** 0.25)
 
     # Over a gap, the error grows as a random walk's does, and faster in a smooth series, up to the series' own.
     error_alone = np.full(len(rows), max(fit.error_alone, floor))
-    bridged = spacing > 1
+    bridged = np.flatnonzero(spacing > 1)
     grown = error_alone[bridged] * spacing[bridged] ** (0.5 + max(fit.smoothness, 0))
     wander = np.interp(spacing[bridged], 2 ** np.arange(1, len(usual_range.wander) + 1), usual_range.wander)
-    error_alone[bridged] = np.minimum(grown, wander).clip(error_alone[bridged])
+    error_alone[bridged] = np.maximum(np.minimum(grown, wander), error_alone[bridged])
     nothing, largest = np.zeros(len(values)), usual_range.largest_change
     alone = _both_ways(
         values, rows, fit.lags, (fit.alone, fit.alone), (nothing, nothing), max(fit.error_alone, floor), largest
@@ -66,15 +68,16 @@ def residuals_of(panel: Panel, inputs: Inputs, column: int, fit: Regression, usu
         weights = fit.forward[:count], fit.backward[:count]
         explained = fit.forward[count:] @ changes, fit.backward[count:] @ changes
         helped = _both_ways(values, rows, fit.lags, weights, explained, max(fit.error, floor), largest)
-        lost = (fit.lost_variance @ ~inputs.has_change[neighbours])[rows]
+        lost = (fit.lost_variance @ (~inputs.has_change[neighbours]).astype(float))[rows]
         error_helped = np.sqrt(max(fit.error, floor) ** 2 + lost)
-        helps = (error_helped < error_alone) & ~bridged
-        jumps, error = np.where(helps, helped, alone), np.where(helps, error_helped, error_alone)
+        error_helped[bridged] = np.inf
+        jumps, error = np.where(error_helped < error_alone, helped, alone), np.minimum(error_helped, error_alone)
     new_sensor = np.searchsorted(rows, panel.redeployments)
     for each in (jumps, alone):
         each[:, new_sensor[new_sensor < len(rows)]] = 0
 
-    roughness, roughness_alone = np.hypot(jumps[0], floor / 2) / error, np.hypot(alone[0], floor / 2) / error_alone
+    roughness = np.sqrt(jumps[0] ** 2 + (floor / 2) ** 2) / error
+    roughness_alone = np.sqrt(alone[0] ** 2 + (floor / 2) ** 2) / error_alone
     nearby = _nearby(roughness)
     by_hour = _time_of_day(panel, rows, roughness / nearby)
     usual = np.maximum(error * nearby * by_hour, floor)
@@ -84,6 +87,7 @@ def residuals_of(panel: Panel, inputs: Inputs, column: int, fit: Regression, usu
     level = anomaly - fit.level_weights @ inputs.anomalies[inputs.columns(fit.level_neighbours)]
     return Residuals(
         rows=rows,
+        spacing=spacing,
         values=values[rows],
         forward=jumps[0],
         backward=jumps[1],
@@ -111,7 +115,8 @@ def _time_of_day(panel: Panel, rows: Integers, scores: Floats) -> Floats | float
     """How much rougher than the whole day each reading's hour is, as noon is for sunlight. It is never below 1."""
     if not panel.dated or panel.step > 1 / 4:
         return 1.0
-    hours = (24 * (panel.start % 1 + rows * panel.step)).astype(np.intp) % 24
+    hours = (24 * (panel.start % 1 + rows * panel.step)).astype(np.intp)
+    hours -= hours // 24 * 24  # several times faster than %
     squares = np.minimum(scores, LARGEST_FOLLOWED) ** 2
     by_hour = (np.bincount(hours, squares) / squares.mean() + NEAR) / (np.bincount(hours) + NEAR)
     return np.sqrt(by_hour.clip(1))[hours]
@@ -130,7 +135,8 @@ def _both_ways(
     limit, jumps = LARGEST_FOLLOWED * error, np.zeros((2, len(rows)))
     jumps[0] = unexpected_changes(values, lags, weights[0], explained[0], limit, largest)[rows]
     # Seen backward, each change has the other sign, and belongs to the row before.
-    reverse = unexpected_changes(values[::-1].copy(), lags, weights[1], -np.roll(explained[1][::-1], 1), limit, largest)
+    explained_backward = np.append(0, -explained[1][:0:-1])
+    reverse = unexpected_changes(values[::-1].copy(), lags, weights[1], explained_backward, limit, largest)
     jumps[1, 1:] = -reverse[::-1][rows[:-1]]
     return jumps
 
@@ -139,32 +145,38 @@ def _both_ways(
 def unexpected_changes(
     values: Floats, lags: Integers, weights: Floats, explained: Floats, limit: float, largest: float
 ) -> Floats:
-    """Each reading's change from the one before, less what the lagged changes predict and what is `explained`.
+    """Each reading's change from the one before, less what is `explained` and what the rising `lags` predict.
 
     Predictions stand in for the changes within a gap. Of a jump, only `limit` is passed on to later predictions, so
     that it has no echo one lag later; or the `largest` ordinary change, while the predictions are catching up.
     """
-    changes, jumps = np.zeros(len(values)), np.zeros(len(values))
+    lead = lags[-1] if len(lags) else 0  # rows of no change before the record, so that every lag has one to read
+    changes, jumps = np.zeros(lead + len(values)), np.zeros(len(values))
     last, expected = -1, 0.0
     misses = 1.0  # the recent share of large jumps; where it is high, it is the predictions that have gone astray
     for row in range(len(values)):
         change = explained[row]
         if row - last <= LONGEST_BRIDGED:
-            for index in range(len(lags)):
-                if lags[index] <= row:
-                    change += weights[index] * changes[row - lags[index]]
-        change = min(max(change, -largest), largest)  # the weights need not be those of a stable process
-        changes[row] = change
+            for index in range(len(lags) - 1, -1, -1):  # the row before comes last, for it is the one to wait for
+                change += weights[np.uintp(index)] * changes[np.uintp(lead + row - lags[np.uintp(index)])]
+        if abs(change) > largest:  # the weights need not be those of a stable process
+            change = np.copysign(largest, change)
+        changes[lead + row] = change
         expected += change
         if np.isnan(values[row]):
             continue
-        if last >= 0:
+        if last == row - 1 and last >= 0 and abs(values[row] - values[last] - change) <= limit:
+            # The usual case of what follows, in which the next row need not wait for this one's prediction.
+            changes[lead + row] = values[row] - values[last]
+            jumps[row] = values[row] - values[last] - change
+            misses = max(misses - misses / 8, 1e-30)  # never subnormal, which is slow
+        elif last >= 0:
             jumps[row] = values[row] - values[last] - expected
             followed = jumps[row] / (row - last)
             misses = 1.0 if row - last > LONGEST_BRIDGED else misses + ((abs(followed) > limit) - misses) / 8
             most = limit if misses < MOST_MISSES else max(limit, largest)
             followed = min(max(followed, -most), most)
             for passed in range(last + 1, row + 1):
-                changes[passed] += followed
+                changes[lead + passed] += followed
         last, expected = row, 0.0
     return jumps

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ocean_gapfill.core.quantiles import quantile
 from ocean_gapfill.screen.findings import Finding, Kind, amount
 from ocean_gapfill.screen.residuals import LONGEST_SPIKE, NEAR
 from ocean_gapfill.screen.suspect import Suspect
@@ -38,14 +39,17 @@ def find_spikes(suspect: Suspect) -> Iterator[Finding]:
 def _candidates(suspect: Suspect) -> Iterator[tuple[float, int, int]]:
     """The height in standard deviations, the first reading and the stop, of each pair of opposite leaps."""
     residuals = suspect.residuals
-    leaps = np.array([residuals.forward, -residuals.backward]) / (residuals.usual * suspect.spreads.tails)
+    unit = residuals.usual * suspect.spreads.tails
     # Where high readings lie far apart by nature, as turbidity's do, a leap up counts for less.
-    away, back = np.where(leaps > 0, leaps / suspect.range.skew**SKEW_POWER, leaps)
-    after_gap = np.diff(residuals.rows, prepend=residuals.rows[0]) > suspect.spacing
-    for first in np.flatnonzero(abs(away) > np.where(after_gap, BESIDE_A_GAP, DOUBTED)).tolist():
+    discount = suspect.range.skew**SKEW_POWER
+    away, back = (
+        np.minimum(leaps, leaps / discount) for leaps in (residuals.forward / unit, -residuals.backward / unit)
+    )
+    after_gap, height = residuals.spacing > suspect.spacing, abs(away)
+    for first in np.flatnonzero((height > DOUBTED) | (after_gap & (height > BESIDE_A_GAP))).tolist():
         for stop in range(first + 1, min(first + LONGEST_SPIKE + 1, len(away))):
             if away[first] * back[stop] > 0:
-                lesser, greater = sorted([abs(away[first]), abs(back[stop])])
+                lesser, greater = sorted([height[first], abs(back[stop])])
                 if (after_gap[first] or after_gap[stop]) and lesser > BESIDE_A_GAP and greater > SURE_BESIDE_A_GAP:
                     yield greater, first, stop
                 elif lesser > DOUBTED:
@@ -68,5 +72,6 @@ def _stands_clear(suspect: Suspect, first: int, stop: int, size: float) -> bool:
     residuals = suspect.residuals
     values = np.sign(size) * residuals.values[max(first - NEAR, 0) : stop + NEAR]
     inside = slice(min(first, NEAR), min(first, NEAR) + stop - first)
-    low, high = np.quantile(np.delete(values, inside), [0.07, 0.93])  # another spike nearby must not hide this one
+    around = np.delete(values, inside)
+    low, high = quantile(around, 0.07), quantile(around, 0.93)  # another spike nearby must not hide this one
     return bool(values[inside].min() - high > CLEARANCE * (high - low) * (suspect.range.skew if size > 0 else 1))

@@ -7,6 +7,7 @@ from scipy.special import erf
 
 from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel, Quantity, Series
+from ocean_gapfill.core.quantiles import median
 from ocean_gapfill.screen.findings import Finding, Kind, amount
 from ocean_gapfill.screen.ranges import Range
 from ocean_gapfill.screen.windows import MEAN_TO_DEVIATION, Sums, fast_sampling
@@ -57,7 +58,8 @@ def _stuck_runs(
     if not len(starts):
         return
     starts, stops = _joined(values, starts, stops, jitter)
-    changes = abs(np.diff(values, prepend=values[0], append=values[-1]))
+    changes = np.zeros(len(values) + 1)  # into each reading, and none at either end
+    changes[1:-1] = abs(values[1:] - values[:-1])
     if series.circular:
         changes = np.minimum(changes % 360, -changes % 360)
     stillness, pace = _flanks(changes[:-1], starts, stops, jitter, usual)
@@ -67,9 +69,7 @@ def _stuck_runs(
     # Each still reading is evidence, but less and less: one still hour makes the next more likely.
     evidence = -np.log(stillness) * SHORTEST * (1 + np.log((stops - starts) / SHORTEST))
     evidence += 2 * np.log1p(leap_out**2 / 4)  # a sensor that wakes finds the sea elsewhere
-    days = (stops - starts) * panel.step * panel.dated
     levels = values[(starts + stops) // 2]
-    at_rest = _at_rest(values, levels, days, abrupt, jitter, series, usual)
 
     # A coarse sensor is often still. But it seldom moves as little as this run does, for so long.
     movement = 2 * Sums.of(changes).mean(starts + 1, stops)
@@ -80,9 +80,13 @@ def _stuck_runs(
     is_detached |= np.maximum(leap_in, leap_out) > ENORMOUS
     is_sure |= is_detached & (movement < usual.resolution / 2) & (stops - starts > FLANK)
 
-    for run in np.flatnonzero((is_sure | (evidence > DOUBTED + fast_sampling(panel))) & ~at_rest):
+    is_doubted = is_sure | (evidence > DOUBTED + fast_sampling(panel))
+    if not is_doubted.any():
+        return
+    days = (stops - starts) * panel.step * panel.dated
+    for run in np.flatnonzero(is_doubted & ~_at_rest(values, levels, days, abrupt, jitter, series, usual)):
         start, stop, sure = starts[run], stops[run], is_sure[run]
-        reading = float(np.median(values[start:stop]))
+        reading = median(values[start:stop])
         repeats = start + np.flatnonzero(values[start:stop] == reading)
         if len(repeats) > FROZEN_SHARE * (stop - start):  # nature's calms are never so exact, so each repeat counts
             start, stop = repeats[0], repeats[-1] + 1
@@ -100,7 +104,7 @@ def _joined(values: Floats, starts: Integers, stops: Integers, jitter: float) ->
     """Runs at one level, with at most one stray reading between them, are one run."""
     levels = Sums.of(values).mean(starts, stops)
     continues = (starts[1:] - stops[:-1] <= 1) & (abs(np.diff(levels)) < jitter / 4)
-    return starts[np.r_[True, ~continues]], stops[np.r_[~continues, True]]
+    return starts[np.append(True, ~continues)], stops[np.append(~continues, True)]
 
 
 def _goes_nowhere(values: Floats) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel, Series
+from ocean_gapfill.core.quantiles import quantile
 from ocean_gapfill.core.runs import usual_spacing
 from ocean_gapfill.screen.findings import Finding, Kind
 from ocean_gapfill.screen.other_series import OtherSeries
@@ -19,7 +20,7 @@ USUAL_RARE_JUMP = 3.5  # standard deviations: that quantile, in a well-behaved s
 HEAVIEST_TAILS = 1.7  # turbidity's; what looks heavier is a sensor that spikes often
 FEWEST_FOR_TAILS = 400  # readings; with fewer, the rare jumps would be the faults themselves
 SILENT_DAYS, SILENT_ROWS = 2, 12  # after a gap of both, the sensor may be another, or have been cleaned
-SAMPLED_WINDOWS = 200
+WINDOW_PLACES = np.linspace(0, 1, 200)[:, None]  # from the start of the record to its end
 COMMON, COMMON_SCORE = 0.9, 1.645  # a quantile of sizes, and its value for a standard normal variable
 
 
@@ -36,17 +37,17 @@ class Spreads:
     def of(cls, residuals: Residuals) -> "Spreads":
         count = len(residuals.rows)
         share = RARE if count >= FEWEST_FOR_TAILS else 1 - FEWEST_FOR_TAILS * (1 - RARE) / count
-        rare = np.quantile(abs(residuals.forward / residuals.usual), share)
-        tails = float(np.sqrt(rare / USUAL_RARE_JUMP).clip(1, HEAVIEST_TAILS))
+        rare = quantile(abs(residuals.forward / residuals.usual), share)
+        tails = min(max(float(rare / USUAL_RARE_JUMP) ** 0.5, 1.0), HEAVIEST_TAILS)
 
         lengths = 2 ** np.arange(1, int(np.log2(count / 6)) + 1)
-        starts = lengths + (np.linspace(0, 1, SAMPLED_WINDOWS)[:, None] * (count - 3 * lengths)).astype(np.intp)
+        starts = lengths + (WINDOW_PLACES * (count - 3 * lengths)).astype(np.intp)
         sums = Sums.of(residuals.level)
         before, inside, after = (
             sums.mean(starts + shift * lengths, starts + (shift + 1) * lengths) for shift in (-1, 0, 1)
         )
-        offsets = np.quantile(abs(inside - (before + after) / 2), COMMON, axis=0) / COMMON_SCORE
-        typical = [np.quantile(abs(sample(each)), COMMON) for each in (residuals.level, residuals.anomaly)]
+        offsets = quantile(abs(inside - (before + after) / 2), COMMON) / COMMON_SCORE
+        typical = [quantile(abs(sample(each)), COMMON) for each in (residuals.level, residuals.anomaly)]
         explained = 1 - (typical[0] / typical[1]) ** 2 if typical[1] > 0 else 0.0
         return cls(tails, lengths, offsets, float(explained))
 
@@ -96,7 +97,7 @@ class Suspect:
     def deployments(self) -> Integers:
         """The first reading of each deployment, and the number of readings."""
         rows = self.residuals.rows
-        return np.unique(np.r_[0, np.searchsorted(rows, self.panel.redeployments), len(rows)]).astype(np.intp)
+        return np.array(sorted({0, *rows.searchsorted(self.panel.redeployments), len(rows)}))
 
     @cached_property
     def breaks(self) -> Integers:
@@ -104,7 +105,7 @@ class Suspect:
         longest = max(
             SILENT_ROWS * self.spacing, SILENT_DAYS / self.panel.step if self.panel.dated else 4 * SILENT_ROWS
         )
-        return np.union1d(self.deployments, 1 + np.flatnonzero(np.diff(self.residuals.rows) > longest))
+        return np.array(sorted({*self.deployments, *np.flatnonzero(self.residuals.spacing > longest)}))
 
     def rows_of_jumps(self, first: int | None, stop: int | None) -> tuple[int | None, int | None]:
         """The rows of the jumps into and out of a stretch. There is none at either end of the record."""
