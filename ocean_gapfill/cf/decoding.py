@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from ocean_gapfill.cf.quality import set_aside
 from ocean_gapfill.cf.quantities import numbers_in, valid_range
 from ocean_gapfill.cf.roles import COMPANIONS, companions_of, measurements
 from ocean_gapfill.cf.rows import rebuilt, renamed
+from ocean_gapfill.cf.seal import is_sealed
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.stamps import decode_times
 from ocean_gapfill.cf.zones import in_utc
@@ -34,20 +35,35 @@ _UNWRITTEN = {"int16": -32767, "int32": -2147483647, "uint16": 65535, "uint32": 
 
 def decode(data: xr.Dataset | xr.DataArray, settings: Settings) -> xr.Dataset:
     """Codes for missing, and values outside a valid range, move to `X_original`. Decoding twice changes nothing."""
+    if isinstance(data, xr.Dataset) and is_sealed(data, settings):
+        return data.copy()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", xr.SerializationWarning)
-        ds = _with_dates(_unpacked(_as_dataset(data)))
-        ds = with_conventions(in_utc(with_profiles_unpacked(ds), settings), settings)
-        names = _checked_measurements(ds, settings)
-        ds = _with_room_for_companions(ds.compute(), names)
-        measured, known = measurements(ds, names.values(), settings), known_columns(ds)
-        changed: dict[Hashable, xr.Variable] = {}
-        for name, variable in ds.variables.items():
-            if name in measured:
-                changed |= _masked(ds, str(name), known.get(str(name)), settings)
-            elif variable.dtype.kind in "fiu" and _is_packed(variable) and not set(VALID).isdisjoint(variable.attrs):
-                # What is only carried along keeps its values, but its range must still describe them.
-                changed[name] = _with_unpacked_range(variable)
+        ds = with_profiles_unpacked(_with_dates(_unpacked(_as_dataset(data))))
+        return with_missing_blanked(in_utc(ds, settings), settings)
+
+
+def with_missing_blanked(ds: xr.Dataset, settings: Settings, settled: Container[Hashable] = ()) -> xr.Dataset:
+    """The last step of decoding, which a record that was put together from decoded parts needs for what is new in it.
+
+    The `settled` variables have been through it as they are.
+    """
+    ds = with_conventions(ds, settings)
+    measured = _checked_measurements(ds, settings)
+    ds = ds.compute()
+    if given := _in_the_way_of_companions(ds, measured):
+        ds = renamed(ds, {name: f"{name}_given" for name in given})
+        measured = measurements(ds, measured.values(), settings)
+    known = known_columns(ds)
+    changed: dict[Hashable, xr.Variable] = {}
+    for name, variable in ds.variables.items():
+        if name in settled:
+            continue
+        if name in measured:
+            changed |= _masked(ds, str(name), known.get(str(name)), settings)
+        elif variable.dtype.kind in "fiu" and _is_packed(variable) and not set(VALID).isdisjoint(variable.attrs):
+            # What is only carried along keeps its values, but its range must still describe them.
+            changed[name] = _with_unpacked_range(variable)
     return rebuilt(ds, changed) if changed else ds
 
 
@@ -147,11 +163,11 @@ def _checked_measurements(ds: xr.Dataset, settings: Settings) -> dict[str, str]:
     return names
 
 
-def _with_room_for_companions(ds: xr.Dataset, names: dict[str, str]) -> xr.Dataset:
-    """A provider's own `X_standard_error` or `X_upper` is kept as `X_upper_given`."""
+def _in_the_way_of_companions(ds: xr.Dataset, names: dict[str, str]) -> list[str]:
+    """A provider's own `X_standard_error` or `X_upper`, whose names the result needs."""
     ours = {companion for name in names for companion in companions_of(name, ds.variables)}
     taken = [name + suffix for name in names for suffix in COMPANIONS if name + suffix in ds.variables]
-    return renamed(ds, {name: f"{name}_given" for name in taken if name not in ours})
+    return [name for name in taken if name not in ours]
 
 
 def _masked(ds: xr.Dataset, name: str, known: KnownColumn | None, settings: Settings) -> dict[Hashable, xr.Variable]:

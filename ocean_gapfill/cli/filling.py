@@ -87,9 +87,7 @@ def fill(
             show_helpers([outcome.output for outcome in outcomes if outcome.status == "filled"])
         _tell(outcomes)
     else:
-        from ocean_gapfill.files.opening import read_files
-
-        ds, inputs = read_files(files, known.settings), (files, model_file, request["references"])
+        ds, inputs = og.open_record(*files, settings=known.settings), (files, model_file, request["references"])
         show_summary(fill_one(ds, output, report, model, overwrite, files[0].name, inputs, **request))
         say(f"Wrote {output}" + (f" and {report}" if report else ""))
 
@@ -104,14 +102,13 @@ def fill_one(
     inputs: Any = None,
     **request: Any,
 ) -> Any:
-    """Fill a Dataset or a Record, and write it and its report. The record and its references are read once for both."""
+    """Fill a record, and write it and its report. The record and its references are read once for both."""
     from ocean_gapfill.fill import fit_and_fill
     from ocean_gapfill.model import FillOptions
-    from ocean_gapfill.record import Record, read_record
+    from ocean_gapfill.record import read_record
     from ocean_gapfill.references import open_references
 
-    settings = request.pop("settings", None)
-    record = ds if isinstance(ds, Record) else read_record(ds, settings)
+    record = read_record(ds, request.pop("settings", None))
     references = open_references(request.pop("references", None), record, model.references if model else None)
     if model:
         filled = model.fill_record(record, FillOptions(**request), references)

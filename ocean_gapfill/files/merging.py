@@ -7,8 +7,10 @@ import numpy as np
 import xarray as xr
 
 from ocean_gapfill.cf.clock import Clock
+from ocean_gapfill.cf.decoding import with_missing_blanked
 from ocean_gapfill.cf.roles import COMPANIONS
 from ocean_gapfill.cf.rows import rebuilt, renamed, with_rows
+from ocean_gapfill.cf.seal import sealed
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.tally import is_utc, with_notes
 from ocean_gapfill.core.errors import InputError
@@ -20,17 +22,23 @@ from ocean_gapfill.sampling.schedule import nearest
 
 
 def merge(records: dict[Path, xr.Dataset], settings: Settings) -> xr.Dataset:
+    """Decoded files as one record, which needs no more decoding."""
     if len(records) == 1:
-        return next(iter(records.values()))
+        return sealed(next(iter(records.values())), settings)
     sources = prepared(records, settings)
     if len({Clock.of(each.ds[time].values).dated for each in sources for time in each.axes.values()}) > 1:
         raise InputError(
             f"Some of {', '.join(map(str, records))} have dates and some plain numbers for time. Give them all dates."
         )
-    first, *others = _yielding_lone_levels([join(family, settings) for family in _families(sources)])
+    families = _families(sources)
+    first, *others = _yielding_lone_levels([join(family, settings) for family in families])
     for other in others:
         first = Source.of(first.path, _beside(first, other, settings), settings)
-    return with_notes(first.ds, _zone_notes(sources))
+    # A joined series shows what its pieces could not: a day of nothing but 99.0 is a code only beside other days.
+    joined = {name for family in families if len(family) > 1 for source in family for name in source.names}
+    settled = {name for source in sources for name in source.names if name in records[source.path]} - joined
+    ds = with_missing_blanked(first.ds, settings, settled)
+    return sealed(with_notes(ds, _zone_notes(sources)), settings)
 
 
 def _zone_notes(sources: list[Source]) -> list[str]:

@@ -6,8 +6,8 @@ import lzma
 import os
 import tempfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ from ocean_gapfill.files.signatures import Format, format_of
 from ocean_gapfill.files.stores import read_parquet, read_zarr
 from ocean_gapfill.files.text import read_text
 from ocean_gapfill.files.workbook import read_workbook
-from ocean_gapfill.record.record import Record, checked_settings, read_record
+from ocean_gapfill.record.record import checked_settings
 
 MOST_UNZIPPED_BYTES = 1_000_000_000
 _COMPRESSED: dict[Format, Callable[[Path], Any]] = {
@@ -67,25 +67,14 @@ def open_record(*paths: str | os.PathLike[str], settings: Settings | None = None
     if not files:
         raise InputError("No file is named. Give the path of at least one.")
     if settings.time_zone is None or len(files) == 1:
-        return merge({path: _tidied(path, settings) for path in files}, settings)
-    # Beside a logger on local time, a provider's file in UTC must stay as it is.
-    records = {path: _tidied(path, replace(settings, time_zone=None)) for path in files}
+        return merge({path: _decoded(path, settings) for path in files}, settings)
+    # Beside a logger on local time, a provider's file in UTC must stay as it is. Only reading shows which is which.
+    records = {path: _decoded(path, replace(settings, time_zone=None)) for path in files}
     zoneless = {path for path in files if not is_utc(records[path])} or set(files)
     records = {
-        path: _tidied(path, settings) if path in zoneless else with_zone_stated(ds) for path, ds in records.items()
+        path: _decoded(path, settings) if path in zoneless else with_zone_stated(ds) for path, ds in records.items()
     }
     return merge(records, settings)
-
-
-def read_files(paths: Sequence[str | os.PathLike[str]], settings: Settings | None = None) -> Record:
-    """What `read_record(open_record(*paths))` gives, without decoding a lone file twice.
-
-    Several files are looked at once more when joined: a day of nothing but 99.0 shows as a code only beside others.
-    """
-    if len(paths) != 1:
-        return read_record(open_record(*paths, settings=settings), settings)
-    with _opened(Path(paths[0]).expanduser(), checked_settings(settings)) as stored:
-        return read_record(stored, settings)
 
 
 def _flattened(paths: Iterable) -> Iterable[Path]:
@@ -98,17 +87,11 @@ def _flattened(paths: Iterable) -> Iterable[Path]:
             raise InputError(f"A {type(path).__name__} is no path. Give the paths of the files.")
 
 
-def _tidied(path: Path, settings: Settings) -> xr.Dataset:
-    with _opened(path, settings) as stored:
-        return in_normal_form(stored, settings)
-
-
-@contextmanager
-def _opened(path: Path, settings: Settings) -> Iterator[xr.Dataset]:
-    """A file's contents as they are stored, and lazy where its format allows. Any error names the file."""
+def _decoded(path: Path, settings: Settings) -> xr.Dataset:
+    """One file in normal form. Any error names it."""
     try:
         with ExitStack() as stack:
-            yield _stored(path, settings, stack)
+            return in_normal_form(_stored(path, settings, stack), settings)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except OSError as error:
@@ -116,6 +99,7 @@ def _opened(path: Path, settings: Settings) -> Iterator[xr.Dataset]:
 
 
 def _stored(path: Path, settings: Settings, stack: ExitStack) -> xr.Dataset:
+    """A file's contents as they are stored, and lazy where its format allows."""
     match format_of(path):
         case Format.NETCDF:
             return stack.enter_context(open_netcdf(path))

@@ -7,6 +7,7 @@ from datetime import timedelta
 import numpy as np
 import xarray as xr
 
+from ocean_gapfill.cf.decoding import with_missing_blanked
 from ocean_gapfill.cf.providers import MODERN_NAMES
 from ocean_gapfill.cf.settings import Settings, setting_for
 from ocean_gapfill.cf.units import same_units
@@ -14,7 +15,7 @@ from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.labels import listed
 from ocean_gapfill.core.panel import Fill, Floats, Panel, Series
 from ocean_gapfill.ensemble.ensemble import Ensemble
-from ocean_gapfill.record.record import Record, read_record
+from ocean_gapfill.record.record import Record, record_of
 
 SAME_STEP = 1e-3  # relative
 
@@ -144,7 +145,9 @@ def _as_fitted(record: Record, absent: Sequence[Series], known: dict[str, Series
         directions=(*record.settings.directions, *sorted(directions)),
         quantities={**passed_over, **record.settings.quantities},
     )
-    return replace(read_record(ds.assign(empty), settings), layout=record.layout, settings=record.settings)
+    settled = [name for name, each in record.roles.items() if each.is_measured]
+    ds = with_missing_blanked(ds.assign(empty), settings, settled)
+    return replace(record_of(ds, settings), layout=record.layout, settings=record.settings)
 
 
 def _as_known(given: Series, known: Series, values: Floats, settings: Settings) -> Series:

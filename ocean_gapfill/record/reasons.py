@@ -41,7 +41,7 @@ def why_left(label: str, name: str, flags: np.ndarray, stamps: np.ndarray, attrs
 def gaps_left(filled: xr.Dataset) -> pd.DataFrame:
     """One row for each stretch that a result leaves empty: its series' label, `start`, `end`, `length` and `reason`."""
     table = []
-    for label, name, one in each_series(filled):
+    for label, name, one in each_series(filled, settings_of(filled.attrs)):
         if f"{name}_fill_flag" not in one:
             continue
         stamps, values_so_far = one["time"].values, np.cumsum(np.isfinite(one[name].values))

@@ -182,7 +182,11 @@ class Record:
 def read_record(data: xr.Dataset | xr.DataArray, settings: Settings | None = None, regrid: bool = True) -> Record:
     """Read a Dataset as panels. Without `regrid`, each row is one step, whatever its time, and none is added."""
     settings = checked_settings(settings)
-    ds = decode(data, settings)
+    return record_of(decode(data, settings), settings, regrid)
+
+
+def record_of(ds: xr.Dataset, settings: Settings, regrid: bool = True) -> Record:
+    """`read_record`, for a Dataset that is decoded already."""
     layout = Layout.of(ds)
     ds = in_order(layout.unpack() if layout else ds, settings)
 

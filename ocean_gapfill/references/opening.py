@@ -16,6 +16,7 @@ from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.progress import track
 from ocean_gapfill.files import open_record
+from ocean_gapfill.files.merging import merge
 from ocean_gapfill.record import Record, read_record
 from ocean_gapfill.record.reference_use import ReferenceUse
 from ocean_gapfill.references.derived import in_station_terms, with_derived
@@ -136,7 +137,7 @@ def _stations(paths: Sequence[Path], data: dict[str, Data], settings: Settings) 
     files = {path: SiteFile.of(path, ds, reading) for path, ds in opened.items()}
     for site in sites_of(list(files.values())):
         first = files[site.paths[0]]
-        ds = opened[first.path] if len(site.paths) == 1 else open_record(*site.paths, settings=reading)
+        ds = merge({path: opened[path] for path in site.paths}, reading)
         name = first.station or first.path.name
         yield Origin(name, "station", site.position, first.station or ""), _read(name, ds, reading)
     for name, each in data.items():

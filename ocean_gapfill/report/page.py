@@ -9,7 +9,9 @@ import xarray as xr
 
 from ocean_gapfill import __version__, plot
 from ocean_gapfill.causes import causal_graph, main_links, site_positions
+from ocean_gapfill.cf.decoding import decode
 from ocean_gapfill.cf.inputs import from_pandas
+from ocean_gapfill.cf.seal import sealed
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.wording import count_of
@@ -82,7 +84,8 @@ def write_report(
     if "gapfill_method" not in filled.attrs:
         raise InputError("A report is about a filled record, and this one is not. Pass the result of fill_gaps.")
     provenance = Provenance.of(filled.attrs)
-    result = Result(filled, provenance, settings or provenance.settings, references)
+    settings = settings or provenance.settings
+    result = Result(sealed(decode(filled, settings), settings), provenance, settings, references)
     seed = provenance.seed if seed is None else seed
 
     context = _validation(result, method, seed) if validate else _unvalidated("It was not asked for.")
