@@ -28,8 +28,8 @@ def standardised(values: Floats) -> Floats:
 
 def correlation(values: Floats) -> Floats:
     """The correlation of each pair on the rows that they share; zero where those are fewer than three."""
-    observed = np.isfinite(values).astype(float)
-    filled = np.nan_to_num(values)
+    is_observed = np.isfinite(values)
+    observed, filled = is_observed.astype(float), np.where(is_observed, values, 0.0)
     count = observed.T @ observed
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = filled.T @ observed / count
@@ -49,11 +49,12 @@ def expectations(
     results are kept, and the columns closest to those.
     """
     pairwise = correlation(values)
+    if values.shape[1] <= together:
+        return _fit_and_condition(values, pairwise, rounds)
     mean, variance = np.empty_like(values), np.empty_like(values)
     waiting = np.arange(values.shape[1])
-    core_size = len(waiting) if len(waiting) <= together else together // 2
     while len(waiting):
-        core = waiting[np.argsort(-abs(pairwise[waiting[0], waiting]), kind="stable")[:core_size]]
+        core = waiting[np.argsort(-abs(pairwise[waiting[0], waiting]), kind="stable")[: together // 2]]
         closeness = abs(pairwise[core]).max(axis=0)
         closeness[core] = np.inf
         columns = np.sort(np.argsort(-closeness, kind="stable")[:together])

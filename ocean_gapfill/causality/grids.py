@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -111,7 +112,7 @@ class SeriesLink(NamedTuple):
 
     def stability(self, threshold: float, resamples: int, seed: int) -> float:
         """The share of block-bootstrap resamples in which the link keeps its sign and a p-value within `threshold`."""
-        p_values = [_resampled(test, resamples, seed) for test in self.tests]
+        p_values = [test.p_value(_repeats(len(test.response), resamples, seed)) for test in self.tests]
         return float(np.mean(len(self.tests) * np.min(p_values, axis=0) <= threshold))
 
 
@@ -142,11 +143,10 @@ def as_flows(links: dict[tuple[int, int], SeriesLink], size: int) -> Flows:
     return flows
 
 
-def _resampled(evidence: Evidence, resamples: int, seed: int) -> Floats:
-    """The same seed draws the same blocks for each link, so no result depends on the order of the series."""
-    blocks = len(evidence.response)
-    repeats = np.random.default_rng(seed).multinomial(blocks, np.full(blocks, 1 / blocks), resamples)
-    return evidence.p_value(repeats.astype(float))
+@lru_cache(maxsize=16)
+def _repeats(blocks: int, resamples: int, seed: int) -> Floats:
+    """How often each resample holds each block. All links share them, so the order of the series does not matter."""
+    return np.random.default_rng(seed).multinomial(blocks, np.full(blocks, 1 / blocks), resamples).astype(float)
 
 
 def _no_flows(size: int) -> Flows:

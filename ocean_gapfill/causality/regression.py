@@ -47,7 +47,8 @@ def regress(response: Floats, regressors: Floats, doubt: Floats) -> Regression:
 def weighted(values: Floats, weight: Floats) -> Floats:
     """Rows centred and scaled, so that ordinary least squares on them is weighted least squares with an intercept."""
     centred = values - weight @ values / weight.sum()
-    return (centred.T * np.sqrt(weight)).T
+    np.multiply(centred.T, np.sqrt(weight), out=centred.T)
+    return centred
 
 
 class LeastSquares:

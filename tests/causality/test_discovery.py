@@ -17,3 +17,8 @@ def test_the_cutoff_separates_scipys_discoveries(method):
     p_value = np.random.default_rng(0).random(200) ** 6
     found = p_value <= cutoff(p_value, 0.05, any_dependence=method == "by")
     np.testing.assert_array_equal(found, false_discovery_control(p_value, method=method) <= 0.05)
+
+
+def test_adjusted_p_values_are_scipys_even_where_some_tie():
+    p_value = (np.random.default_rng(0).random(200) ** 6).round(3)
+    np.testing.assert_allclose(adjusted(p_value), false_discovery_control(p_value, method="by"))
