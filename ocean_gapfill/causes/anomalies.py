@@ -21,7 +21,7 @@ from ocean_gapfill.references.positions import position_of
 from ocean_gapfill.transforms.channels import real_channels
 from ocean_gapfill.transforms.cycles import fit_cycles
 
-Data = xr.Dataset | xr.DataArray | dict[str, xr.Dataset]
+Data = xr.Dataset | xr.DataArray | Record | dict[str, xr.Dataset]
 
 
 @dataclass(frozen=True)

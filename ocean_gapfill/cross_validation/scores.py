@@ -33,7 +33,7 @@ LONGEST_BY_DEFAULT = 0.6  # of the share that is hidden: a month of a year's rec
 
 
 def cross_validate(
-    ds: Data,
+    ds: Data | Record,
     methods: Any = ("auto", "regression", "linear"),
     *,
     pattern: str = "own",

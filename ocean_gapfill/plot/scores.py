@@ -91,9 +91,9 @@ def coverage(table: pd.DataFrame, variable: str | None = None, ax: Axes | None =
 
 def errors(rows: pd.DataFrame) -> pd.DataFrame:
     """The RMSE over all hidden values, with a row for each gap length and a column for each method."""
-    squares = _mean_by_length(rows, rows["mse"])
-    squares[USUAL_CYCLE] = _mean_by_length(rows, rows["climatology_rmse"] ** 2).iloc[:, 0]
-    return squares**0.5
+    usual = rows[rows["method"] == rows["method"].iloc[0]]  # all methods met the same gaps
+    usual = usual.assign(method=USUAL_CYCLE, mse=usual["climatology_rmse"] ** 2)
+    return _mean_by_length(pd.concat([rows, usual], ignore_index=True), "mse") ** 0.5
 
 
 def relative_errors(rows: pd.DataFrame) -> pd.DataFrame:
@@ -105,7 +105,7 @@ def relative_errors(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def percent_covered(rows: pd.DataFrame) -> pd.DataFrame:
-    return 100 * _mean_by_length(rows, rows["coverage"])
+    return 100 * _mean_by_length(rows, "coverage")
 
 
 def length_names(lengths: pd.Index, rows: pd.DataFrame) -> list[str]:
@@ -136,10 +136,10 @@ def _length_classes(rows: pd.DataFrame) -> pd.Series:
     return length.groupby(doublings).transform("max")
 
 
-def _mean_by_length(rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
-    groups = [_length_classes(rows), rows["method"]]
-    means = (values * rows["count"]).groupby(groups).sum() / rows["count"].groupby(groups).sum()
-    return means.unstack()[rows["method"].unique()]
+def _mean_by_length(rows: pd.DataFrame, criterion: str) -> pd.DataFrame:
+    weighted = pd.DataFrame({"total": rows[criterion] * rows["count"], "count": rows["count"]})
+    sums = weighted.groupby([_length_classes(rows), rows["method"]]).sum()
+    return (sums["total"] / sums["count"]).unstack()[rows["method"].unique()]
 
 
 def _draw_methods(ax: Axes, curves: pd.DataFrame, rows: pd.DataFrame) -> None:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from ocean_gapfill.cf.clock import Clock
@@ -52,7 +53,7 @@ class Trace:
     def empty(self) -> Mask:
         return self.flag == FillFlag.MISSING
 
-    @property
+    @cached_property
     def climatology(self) -> Mask:
         return self.flag == FillFlag.CLIMATOLOGY
 
@@ -76,12 +77,20 @@ class Trace:
             steps = steps.astype("m8[us]")
         return np.sort(steps)[len(steps) // 2]
 
+    def stamp_at(self, row: int) -> Any:
+        """As a table of pandas holds it."""
+        return self._index[row]
+
     def rows_between(self, start: Time, end: Time) -> slice:
         """The rows from one time to another, both included. The times are written as in settings."""
         clock = Clock.of(self.stamps)
         slack = 1e-3 * np.ptp(self._clock_times[:2])  # a stamp may have been rounded on its way through a file
         first, stop = np.searchsorted(self._clock_times, [clock.period(start)[0] - slack, clock.period(end)[1] + slack])
         return slice(int(first), max(int(stop), int(first)))
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.stamps)
 
     @cached_property
     def _clock_times(self) -> Floats:

@@ -179,8 +179,12 @@ class Record:
         return list(by_dim.values())
 
 
-def read_record(data: xr.Dataset | xr.DataArray, settings: Settings | None = None, regrid: bool = True) -> Record:
+def read_record(
+    data: xr.Dataset | xr.DataArray | Record, settings: Settings | None = None, regrid: bool = True
+) -> Record:
     """Read a Dataset as panels. Without `regrid`, each row is one step, whatever its time, and none is added."""
+    if isinstance(data, Record):  # read already, with its settings
+        return data
     settings = checked_settings(settings)
     return record_of(decode(data, settings), settings, regrid)
 

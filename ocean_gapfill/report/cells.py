@@ -1,9 +1,10 @@
 """What the page's tables are made of. The template escapes every text."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
+LONGEST_UNBROKEN = 32  # letters; a longer text may be broken anywhere, or it would widen its table
 
 
 @dataclass(frozen=True)
@@ -15,8 +16,14 @@ class Cell:
     swatch: str = ""  # the name of a colour to show beside it
 
     @property
-    def sorts_by(self) -> float | None:
-        return self.order if self.order is not None and np.isfinite(self.order) else None
+    def can_sort(self) -> bool:
+        return self.order is not None and math.isfinite(self.order)
+
+    @property
+    def classes(self) -> str:
+        """Those of the style sheet."""
+        applies = {"number": self.order is not None, "doubt": self.doubt, "prose": len(self.text) > LONGEST_UNBROKEN}
+        return " ".join(name for name in applies if applies[name])
 
 
 @dataclass(frozen=True)

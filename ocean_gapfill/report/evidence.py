@@ -147,15 +147,14 @@ def validate(result: Result, method: Choice, seed: int) -> Validation:
         "repeats": rounds,
         "level": level,
         "seed": seed,
-        "settings": result.settings,
         "references": result.references,
         "crps": False,
     }
-    own = cross_validate(result.dataset, methods, pattern="own", by_length=False, **options)
+    own = cross_validate(result.record, methods, pattern="own", by_length=False, **options)
     in_blackouts, by_length = _mostly_in_blackouts(result.traces), None
     with suppress(InputError):  # the series may overlap too little for a blackout
         pattern = "blackouts" if in_blackouts else "runs"
-        by_length = cross_validate(result.dataset, methods, pattern=pattern, **options)
+        by_length = cross_validate(result.record, methods, pattern=pattern, **options)
     return Validation(own, by_length, in_blackouts, rounds, level)
 
 

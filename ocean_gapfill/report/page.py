@@ -143,6 +143,7 @@ def _overview(result: Result, validation: evidence.Validation | None) -> Context
         "remarks": summary.sentences(),
         "references": best_references,
         "lesser_references": lesser_references,
+        "has_manual": any(trace.manual.any() for trace in result.traces),
         "thinned": viewer.is_thinned(result.traces),
         "first_shown": viewer.first_shown(result),
         "paragraph": paragraph,
@@ -168,7 +169,7 @@ def _causes(result: Result, model: Model | None, seed: int) -> Context:
     if model and context["arcs"]:
         context["network"] = picture(plot.graph, model.graph)
     try:
-        graph = causal_graph(result.dataset, seed=seed, settings=result.settings)
+        graph = causal_graph(result.record, seed=seed)
     except InputError as refusal:
         return context | {"causes": None, "no_causes": f"No causes were sought. {refusal}"}
     links, main = tables.links(graph), main_links(graph).number_of_edges()

@@ -150,5 +150,5 @@ def _place(result: Result, trace: Trace, span: slice) -> dict[str, Any]:
 
 def _period(trace: Trace, span: slice) -> dict[str, str]:
     """The period of a decision on the row, as a settings file has it."""
-    start, end = map(time_text, pd.Series(trace.stamps[[span.start, span.stop - 1]]))
+    start, end = (time_text(trace.stamp_at(row)) for row in (span.start, span.stop - 1))
     return {"period": json.dumps({"start": start, "end": end, "variables": [trace.label]})}
