@@ -1,7 +1,7 @@
 """A causal graph, or the network that does the filling: in a circle, by depth, or on the sites' positions."""
 
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -52,7 +52,7 @@ def graph(network: Any, ax: Axes | None = None, most_links: int | None = None) -
     """
     network = network if isinstance(network, nx.DiGraph) else network.graph
     ax = style.axes(ax, 6.5, 5.5)
-    links = strongest_links(network)
+    links = _strongest_links(network)
     drawn = links[: _how_many(network, most_links)]
     linked = {node for link in drawn for node in link[:2]}
     nodes = [node for node in network if node in linked or len(network) <= MOST_LISTED]
@@ -64,17 +64,25 @@ def graph(network: Any, ax: Axes | None = None, most_links: int | None = None) -
     if is_string:
         nodes.sort(key=lambda node: -np.inf if depths[node] is None else depths[node])
     places = _column(ax, nodes) if in_a_column else _circle(ax, nodes)
+    arrows = _Arrows.of(ax, drawn)
     for source, target, link in reversed(drawn):
         start, end = places[source], places[target]
         # In a column, a longer link swings wider, and so clears the shorter ones.
         bend = -(0.6 + 0.16 / abs(end - start).sum()) if in_a_column else 0.14
         colour = _SIGNS[link["sign"]][0] if "sign" in link else style.LINES[0]
-        _arrow(ax, start, end, bend, link, drawn, colour)
+        arrows.draw(link, start, end, bend, colour)
     signs = {link.get("sign") for *_, link in drawn}
-    _key(ax, {meaning: colour for sign, (colour, meaning) in _SIGNS.items() if sign in signs}, drawn, below=0)
+    _key(
+        ax,
+        {meaning: colour for sign, (colour, meaning) in _SIGNS.items() if sign in signs},
+        drawn,
+        arrows.usual_delay,
+        below=0,
+    )
     _title(ax, len(drawn), len(links), "links")
     ax.margins(0)
     ax.set_aspect("equal", adjustable="datalim")  # the Axes keep their size, so the key keeps its room
+    ax.set(xticks=[], yticks=[])  # or each layout would measure ticks that are not drawn
     ax.set_axis_off()
     return ax
 
@@ -120,10 +128,11 @@ def sites(
         return len(ends - {None}) == 2 and variable in (None, nodes[target]["variable"])
 
     between = nx.subgraph_view(network, filter_edge=is_wanted)
-    links = strongest_links(between)
-    drawn = strongest_links(main_links(between, most_links))[: MOST_ON_A_MAP if most_links is None else None]
+    links = _strongest_links(between)
+    drawn = _strongest_links(main_links(between, most_links))[: MOST_ON_A_MAP if most_links is None else None]
     ax = style.axes(ax, 8, 5.5)
     places, stretch = _map(ax, positions)
+    arrows = _Arrows.of(ax, drawn, stretch)
     colours: dict[str, str] = {}
     earlier: Counter[tuple[str, str]] = Counter()
     for source, target, link in drawn:
@@ -132,19 +141,19 @@ def sites(
         ends = nodes[source]["site"], nodes[target]["site"]
         earlier[ends] += 1  # links between the same two sites bend more and more
         bend = -0.5 * earlier[ends]
-        _arrow(ax, places[ends[0]], places[ends[1]], bend, link, drawn, colour, stretch)
-    _key(ax, colours, drawn, below=-0.12)
+        arrows.draw(link, places[ends[0]], places[ends[1]], bend, colour)
+    _key(ax, colours, drawn, arrows.usual_delay, below=-0.12)
     _title(ax, len(drawn), len(links), "links between sites")
     return ax
 
 
-def strongest_links(network: nx.DiGraph) -> list[Link]:
+def _strongest_links(network: nx.DiGraph) -> list[Link]:
     """Links between different series, the strongest first."""
     links = (link for link in network.edges(data=True) if link[0] != link[1])
-    return sorted(links, key=lambda link: -strength(link[2]))
+    return sorted(links, key=lambda link: -_strength(link[2]))
 
 
-def strength(link: dict[str, Any]) -> float:
+def _strength(link: dict[str, Any]) -> float:
     return abs(float(link.get("strength", 1)))
 
 
@@ -209,41 +218,43 @@ def _is_stable(link: dict[str, Any]) -> bool:
     return not link.get("stability", 1) < STABLE
 
 
-def _unmarked_delay(drawn: list[Link]) -> str | None:
-    """Among many arrows the usual delay is left to the key, for its marks would cover them."""
-    delays = Counter(delay_text(link) for *_, link in drawn if "delay" in link)
-    return next((delay for delay, count in delays.most_common(1) if count > MOST_MARKED_ALIKE), None)
+class _Arrows(NamedTuple):
+    """What the arrows of one picture share."""
+
+    ax: Axes
+    greatest_strength: float
+    usual_delay: str | None  # among many arrows it is left to the key, for its marks would cover them
+    stretch: float  # of the upward axis
+
+    @classmethod
+    def of(cls, ax: Axes, drawn: list[Link], stretch: float = 1) -> "_Arrows":
+        delays = Counter(delay_text(link) for *_, link in drawn if "delay" in link)
+        usual = next((delay for delay, count in delays.most_common(1) if count > MOST_MARKED_ALIKE), None)
+        return cls(ax, max((_strength(link) for *_, link in drawn), default=0) or 1, usual, stretch)
+
+    def draw(self, link: dict[str, Any], start: Floats, end: Floats, bend: float, colour: str) -> None:
+        """Bent, so that the two ways between a pair lie apart. The delay stands half way along."""
+        weight = _strength(link) / self.greatest_strength
+        look = {"color": colour, "ls": "-" if _is_stable(link) else (0, (4, 2)), "lw": 0.8 + 3 * weight}
+        shape = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "shrinkA": 6, "shrinkB": 6}
+        # An arrow is slow to measure, and lies within the Axes, so the layout need not.
+        self.ax.annotate(
+            "", tuple(end), tuple(start), arrowprops=look | shape | {"mutation_scale": 13}, in_layout=False
+        )
+        east, north = end - start
+        x, y = middle = (start + end) / 2 + bend / 2 * np.array([north * self.stretch, -east / self.stretch])
+        self.ax.update_datalim([middle])
+        if "delay" in link and (delay := delay_text(link)) != self.usual_delay:
+            box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none"}
+            self.ax.text(x, y, delay, ha="center", va="center", fontsize="x-small", color=colour, bbox=box, zorder=4)
 
 
-def _arrow(
-    ax: Axes,
-    start: Floats,
-    end: Floats,
-    bend: float,
-    link: dict[str, Any],
-    drawn: list[Link],
-    colour: str,
-    stretch: float = 1,
-) -> None:
-    """Bent, so that the two ways between a pair lie apart. The delay stands half way along."""
-    weight = strength(link) / (strength(drawn[0][2]) or 1)
-    look = {"color": colour, "ls": "-" if _is_stable(link) else (0, (4, 2)), "lw": 0.8 + 3 * weight}
-    shape = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "shrinkA": 6, "shrinkB": 6}
-    ax.annotate("", tuple(end), tuple(start), arrowprops=look | shape | {"mutation_scale": 13})
-    east, north = end - start
-    x, y = middle = (start + end) / 2 + bend / 2 * np.array([north * stretch, -east / stretch])
-    ax.update_datalim([middle])
-    if "delay" in link and delay_text(link) != _unmarked_delay(drawn):
-        box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none"}
-        ax.text(x, y, delay_text(link), ha="center", va="center", fontsize="x-small", color=colour, bbox=box, zorder=4)
-
-
-def _key(ax: Axes, colours: dict[str, str], drawn: list[Link], below: float) -> None:
+def _key(ax: Axes, colours: dict[str, str], drawn: list[Link], usual_delay: str | None, below: float) -> None:
     handles = [Line2D([], [], color=colour, lw=2, label=meaning) for meaning, colour in colours.items()]
     if not all(_is_stable(link) for *_, link in drawn):
         handles.append(Line2D([], [], color=style.GREY, ls="--", label=f"found in under {STABLE:.0%} of resamples"))
-    if usual := _unmarked_delay(drawn):
-        handles.append(Line2D([], [], ls="", label=f"delay {usual} unless marked"))
+    if usual_delay:
+        handles.append(Line2D([], [], ls="", label=f"delay {usual_delay} unless marked"))
     if handles:
         place: style.Look = {"loc": "upper center", "bbox_to_anchor": (0.5, below)}
         ax.legend(handles=handles, ncols=2, frameon=False, fontsize="small", **place)

@@ -26,6 +26,7 @@ LINES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000
 MARKERS = "osD^vP*"
 
 _SYMBOLS = {"degC": "°C", "degree": "°", "percent": "%"}
+_POWER = re.compile(r"(?<=[a-zA-Z])(?<!\d[eE])(?:\*\*|\^)?(-?[123])\b")
 _SUPERSCRIPTS = str.maketrans("-123", "⁻¹²³")
 
 
@@ -49,14 +50,14 @@ def plain(text: object, longest: int = 48) -> str:
 
 def readable_units(units: str) -> str:
     """
-    >>> readable_units("degree_Celsius"), readable_units("W m-2"), readable_units("1e-3")
-    ('°C', 'W m⁻²', '1e-3')
+    >>> readable_units("degree_Celsius"), readable_units("W m-2"), readable_units("m s**-1"), readable_units("1e-3")
+    ('°C', 'W m⁻²', 'm s⁻¹', '1e-3')
     """
     if units in ("", "1"):
         return ""
     if symbol := next((symbol for unit, symbol in _SYMBOLS.items() if same_units(units, unit)), None):
         return symbol
-    return re.sub(r"(?<=[a-zA-Z])(?<!\d[eE])-?[123]\b", lambda power: power[0].translate(_SUPERSCRIPTS), units)
+    return _POWER.sub(lambda power: power[1].translate(_SUPERSCRIPTS), units)
 
 
 def with_units(name: object, units: str) -> str:

@@ -16,7 +16,8 @@ def picture(draw: Callable[..., Any], subject: Any) -> str:
     """As the address of an image, in which no text from the file can act."""
     image = io.BytesIO()
     # The text stays text, for the browser has fonts for more scripts than Matplotlib.
-    with rc_context({"svg.fonttype": "none", "font.size": 12}), warnings.catch_warnings():
+    # Without a salt, the image's ids would be random, and no two reports alike.
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "report", "font.size": 12}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(SIZE, layout="constrained")
         draw(subject, ax=figure.add_subplot())
