@@ -207,6 +207,17 @@ def test_a_longer_delay_is_found_when_it_is_asked_for():
     assert link["strength"] == pytest.approx(0.25 / 1.25, abs=0.03)
 
 
+def test_a_duration_reaches_as_far_back_at_every_rate():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(1500, 2))
+    values[10:, 1] -= values[:-10, 0]
+    fast = dataset(rng.normal(size=(36_000, 1)), "h").rename(x0="fast", time="hour")
+    ds = xr.merge([dataset(values), fast])
+    assert not og.causal_graph(ds, max_delay="1D", false_discovery_rate=0.001).edges
+    # Sixty days are too many hours, but the hourly series is not asked for.
+    assert og.causal_graph(ds, ["x0", "x1"], max_delay="60D").edges["x0", "x1"]["delay_hours"] == 240
+
+
 def test_many_unrelated_series_have_no_links_though_only_the_likeliest_are_tested():
     assert not og.causal_graph(dataset(red_noise(110, 400, np.random.default_rng(0), 0.5)), resamples=0).edges
 

@@ -117,11 +117,11 @@ class SeriesLink(NamedTuple):
 
 
 def delayed_links(
-    grids: Sequence[Grid], step: int, max_delay: int, multivariate: bool
+    grids: Sequence[Grid], step: int, max_delays: Sequence[int], multivariate: bool
 ) -> dict[tuple[int, int], SeriesLink]:
     """By source and target, all that can be tested. Copies and derived series take no part."""
     parts = defaultdict(list)
-    for grid in grids:
+    for grid, max_delay in zip(grids, max_delays, strict=True):
         used = ~grid.columns.is_copy & ~(grid.columns.is_derived & multivariate)
         if (used & grid.columns.is_target).any():
             for link in find_links(grid.values[:, used], grid.columns.only(used), step, max_delay, multivariate):

@@ -14,7 +14,7 @@ from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Integers
 from ocean_gapfill.core.progress import track
-from ocean_gapfill.record.panels import MappedPanel
+from ocean_gapfill.record.panels import MappedPanel, counts_steps
 
 Length = int | str | timedelta | np.timedelta64
 MOST_WINDOWS = 10_000
@@ -90,12 +90,12 @@ def information_flow(
     """
     anomalies = Anomalies.of(ds, settings, variables, remove_cycles)
     size = len(anomalies.labels)
-    longest_delay = None if max_delay is None else delay_in_steps(anomalies, max_delay)
+    delays = None if max_delay is None else delays_in_steps(anomalies, max_delay)
 
     def flows_in(grids: list[Grid]) -> xr.Dataset:
-        if longest_delay is None:
-            return as_dataset(one_step_flows(grids, size, step, multivariate), anomalies.labels)
-        return as_dataset(as_flows(delayed_links(grids, step, longest_delay, multivariate), size), anomalies.labels)
+        if delays is None:
+            return _as_dataset(one_step_flows(grids, size, step, multivariate), anomalies.labels)
+        return _as_dataset(as_flows(delayed_links(grids, step, delays, multivariate), size), anomalies.labels)
 
     if window is None:
         if stride is not None:
@@ -113,18 +113,21 @@ def information_flow(
     return xr.concat(flows, "time").assign_coords(time=record.times(index)[starts + length // 2])
 
 
-def delay_in_steps(anomalies: Anomalies, max_delay: Length) -> int:
-    """A duration is counted in the steps of the best observed rate."""
-    steps = _steps(anomalies.records[0].mapped_panels[0], max_delay, "longest delay")
-    if steps > LONGEST_DELAY:
+def delays_in_steps(anomalies: Anomalies, max_delay: Length) -> list[int]:
+    """For each grid. A duration must suit the first, the best observed; on the others it is cut to the limits."""
+    mapped, grids = anomalies.records[0].mapped_panels[0], anomalies.grids
+    steps = np.full(len(grids), mapped.steps(max_delay, "The longest delay"))
+    if not counts_steps(max_delay):
+        steps *= [mapped.panel.step / grid.step for grid in grids]
+    if (first := _whole_steps(steps[0], max_delay, "longest delay")) > LONGEST_DELAY:
         raise InputError(
-            f"The longest delay is {steps:,} time steps, over the limit of {LONGEST_DELAY}. "
+            f"The longest delay is {first:,} time steps, over the limit of {LONGEST_DELAY}. "
             "Give a shorter one, or average the record over longer steps."
         )
-    return steps
+    return steps.round().clip(1, LONGEST_DELAY).astype(int).tolist()
 
 
-def as_dataset(flows: Flows, labels: list[str]) -> xr.Dataset:
+def _as_dataset(flows: Flows, labels: list[str]) -> xr.Dataset:
     arrays = (*flows[:4], adjusted(flows.p_value), flows.count)
     variables = {
         name: (("source", "target"), array, attributes)
@@ -149,7 +152,10 @@ def _windows(mapped: MappedPanel, window: Length, stride: Length | None) -> tupl
 
 
 def _steps(mapped: MappedPanel, length: Length, name: str) -> int:
-    steps = mapped.steps(length, f"The {name}")
+    return _whole_steps(mapped.steps(length, f"The {name}"), length, name)
+
+
+def _whole_steps(steps: float, length: Length, name: str) -> int:
     if not 1 - 1e-9 <= steps < np.inf:
         raise InputError(f"The {name} is {length!r}. Give a duration or a number that makes 1 or more time steps.")
     return round(steps)

@@ -11,7 +11,7 @@ import pandas as pd
 from ocean_gapfill.causality.discovery import adjusted, cutoff
 from ocean_gapfill.causality.grids import SeriesLink, as_flows, delayed_links
 from ocean_gapfill.causes.anomalies import Anomalies, Data
-from ocean_gapfill.causes.flows import ATTRIBUTES, Length, delay_in_steps
+from ocean_gapfill.causes.flows import ATTRIBUTES, Length, delays_in_steps
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.checks import check_seed, whole_number
 from ocean_gapfill.core.errors import InputError
@@ -85,13 +85,13 @@ def causal_graph(
     resamples = whole_number("The number of resamples", resamples, 0, MOST_RESAMPLES)
     check_seed(seed)
     anomalies = Anomalies.of(ds, settings, variables, remove_cycles)
-    longest_delay = delay_in_steps(anomalies, max_delay)
+    delays = delays_in_steps(anomalies, max_delay)
     series = anomalies.series
-    links = delayed_links(anomalies.grids, step, longest_delay, multivariate)
+    links = delayed_links(anomalies.grids, step, delays, multivariate)
     p_value = as_flows(links, len(series)).p_value
     adjusted_p_value = adjusted(p_value)
 
-    graph = nx.DiGraph(false_discovery_rate=float(false_discovery_rate), max_delay=longest_delay)
+    graph = nx.DiGraph(false_discovery_rate=float(false_discovery_rate), max_delay=delays[0])
     graph.add_nodes_from((each.label, _node(each, anomalies)) for each in series)
     significant = [pair for pair in links if adjusted_p_value[pair] <= false_discovery_rate]
     significant.sort(key=lambda pair: -links[pair].mean("strength"))
