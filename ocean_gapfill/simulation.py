@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ocean_gapfill.cf.fill_flags import ESTIMATED
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats, Mask
 from ocean_gapfill.validation.criteria import band_offsets, errors
@@ -50,7 +51,7 @@ def simulate_buoy(seed: int = 0, days: int = 90) -> tuple[xr.Dataset, xr.Dataset
     {'time': 240, 'depth': 3}
     """
     if days < 2:
-        raise InputError(f"a simulated buoy needs at least 2 days, not {days}")
+        raise InputError(f"A simulated buoy needs at least 2 days, not {days}.")
     rng = np.random.default_rng(seed)
     hours = np.arange(days * 24, dtype=float)
     weather = _weather(hours, rng)
@@ -157,7 +158,24 @@ def simulate_array(sites: int = 4, seed: int = 0, days: int = 90) -> list[tuple[
 
 
 def with_silence(record: xr.Dataset, start: int, stop: int) -> xr.Dataset:
-    """A copy in which the whole station is out, from one row up to another."""
+    """A copy in which the whole station is out, from one row up to another.
+
+    Parameters
+    ----------
+    record
+        A simulated record.
+    start, stop
+        The first silent row, and the first after the silence.
+
+    Returns
+    -------
+    The record, with NaN in those rows.
+
+    Examples
+    --------
+    >>> with_silence(xr.Dataset({"sst": ("time", [1.0, 2.0, 3.0, 4.0])}), 1, 3).sst.values
+    array([ 1., nan, nan,  4.])
+    """
     silent = record.copy(deep=True)
     for variable in silent.data_vars.values():
         variable[{"time": slice(start, stop)}] = np.nan
@@ -177,10 +195,18 @@ def compare_with_truth(truth: xr.Dataset, filled: xr.Dataset, linear: xr.Dataset
     Returns
     -------
     A row for each variable, with the number of values `filled`, both errors, their `ratio`, and the `coverage`.
+
+    Examples
+    --------
+    >>> import ocean_gapfill as og
+    >>> truth, gappy = simulate_buoy(days=10)
+    >>> linear = og.fill_gaps(gappy, "linear")
+    >>> compare_with_truth(truth, linear, linear).ratio.unique()
+    array([1.])
     """
     rows = []
     for name, (_, units, _, _) in SENSORS.items():
-        gaps, circular = filled[f"{name}_fill_flag"].isin([1, 2, 3]).values, units == "degree"
+        gaps, circular = filled[f"{name}_fill_flag"].isin(ESTIMATED).values, units == "degree"
         true, lower, upper = (
             part.values[gaps] for part in (truth[name], filled[f"{name}_lower"], filled[f"{name}_upper"])
         )
