@@ -24,7 +24,7 @@ from ocean_gapfill.record.record import checked_settings
 from ocean_gapfill.references.opening import as_neighbours, open_references
 from ocean_gapfill.references.series import Origin
 from ocean_gapfill.references.sites import Site
-from ocean_gapfill.references.sources import listed
+from ocean_gapfill.references.sources import expanded
 
 NETCDF_LOCK = threading.Lock()  # the library is not safe on a worker with several threads
 Result = TypeVar("Result")
@@ -79,7 +79,7 @@ class Request:
         options = dict(arguments)
         method = resolve(options.pop("method", "auto"))
         settings = checked_settings(options.pop("settings", None))
-        references = listed(options.pop("references", None))
+        references = expanded(options.pop("references", None))
         references = [each.absolute() if isinstance(each, Path) else each for each in references]
         if model and options.get("seed") is None:
             options["seed"] = model.seed

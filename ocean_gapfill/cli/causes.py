@@ -1,6 +1,5 @@
 """The verb that shows which series drive which."""
 
-import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -98,7 +97,7 @@ def _show_flows(sites: Any, window: Any, stride: Any, request: dict[str, Any]) -
     flows = og.information_flow(sites, window=window, stride=stride, **request)
     table = flows.to_dataframe().reset_index().dropna(subset="flow")
     if table.empty:
-        say("No flow can be told from zero.")
+        say("No flow can be estimated. That takes two series that vary, and that were observed at the same times.")
     else:
         show(table.filter(FLOW_COLUMNS))
     return table
@@ -135,6 +134,5 @@ def _draw(graph: "nx.DiGraph", every_link: bool, path: Path, overwrite: bool) ->
     figure = Figure((8, 6), layout="constrained")
     draw = network.sites if len(set(site_positions(graph).values())) > 1 else network.graph
     draw(graph, ax=figure.add_subplot(), most_links=len(graph.edges) if every_link else None)
-    figure.savefig(image := io.BytesIO(), format=path.suffix[1:].lower(), dpi=150)
     with whole_file(path, overwrite) as partial:
-        partial.write_bytes(image.getvalue())
+        figure.savefig(partial, format=path.suffix[1:].lower(), dpi=150)

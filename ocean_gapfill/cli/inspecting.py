@@ -8,6 +8,7 @@ import click
 import ocean_gapfill as og
 from ocean_gapfill.cli import options
 from ocean_gapfill.cli.display import say, show
+from ocean_gapfill.cli.references import check_no_stray_grid
 from ocean_gapfill.cli.running import Verb, check_outputs
 from ocean_gapfill.cli.settings_file import read_settings
 
@@ -83,8 +84,7 @@ def validate(
 
     gap_length counts time steps, and coverage is the share of true values inside the band.
     """
-    from ocean_gapfill.cross_validation import worth_filling
-
+    check_no_stray_grid(files, request["references"])
     check_outputs(overwrite, output=(output, (".csv",)))
     known = read_settings(settings_file, day_first)
     chosen = known.methods(methods)
@@ -93,7 +93,7 @@ def validate(
     show(table.filter(SCORE_COLUMNS))
     if request["by_length"]:
         say()
-        verdicts = worth_filling(table).filter(["method", "variable", "verdict"])
+        verdicts = og.worth_filling(table).filter(["method", "variable", "verdict"])
         show(verdicts.rename(columns={"verdict": "worth filling (--max-gap)"}))
     if output:
         _write(table, output, overwrite)

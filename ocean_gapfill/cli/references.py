@@ -17,8 +17,9 @@ def check_no_stray_grid(files: Sequence[Path], references: Sequence[Path]) -> No
     """The shell turns `--reference era5_*.nc` into one reference and more files, which would join the record."""
     from ocean_gapfill.references.sources import holds_grid
 
-    for path in files if references and len(files) > 1 else ():
-        if path.is_file() and path.parent in {each.parent for each in references} and holds_grid(path):
+    folders = {each.parent for each in references}
+    for path in files if len(files) > 1 else ():
+        if path.parent in folders and path.is_file() and holds_grid(path):
             raise click.UsageError(
                 f"{path} is a grid, but stands among the record's own files. Give each reference its own --reference, "
                 "or put the pattern in quotes."

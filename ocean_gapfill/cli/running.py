@@ -41,9 +41,11 @@ def check_outputs(overwrite: bool, **outputs: tuple[Path | None, Sequence[str]])
     Each keyword is an option's name, with its path and the extensions that it allows; none stands for any.
     """
     from ocean_gapfill.files.atomic import check_writable
+    from ocean_gapfill.references.sources import expanded
 
     given = click.get_current_context().params
     taken = [path for name, paths in given.items() if name not in outputs for path in _paths(paths)]
+    taken += _paths(tuple(expanded(given.get("references"))))  # the files of a folder or a pattern
     for path, extensions in outputs.values():
         if path is None:
             continue

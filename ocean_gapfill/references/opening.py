@@ -26,7 +26,7 @@ from ocean_gapfill.references.positions import Position, positions_of
 from ocean_gapfill.references.products import FEWEST_POINTS, MOST_POINTS, OutOfReach, Station, only_land, products_of
 from ocean_gapfill.references.series import Origin, OutsideSeries, observations_of
 from ocean_gapfill.references.sites import Period, SiteFile, sites_of
-from ocean_gapfill.references.sources import listed, sorted_sources
+from ocean_gapfill.references.sources import expanded, sorted_sources
 from ocean_gapfill.transforms.channels import varies
 
 Source: TypeAlias = str | os.PathLike[str] | Data
@@ -47,7 +47,7 @@ def open_references(references: Given, record: Record, uses: Sequence[ReferenceU
     """
     if isinstance(references, References):
         return references
-    if not (given := listed(references)):
+    if not (given := expanded(references)):
         return References()
     if uses is not None and not any(use.variable for use in uses):
         if not uses:

@@ -30,17 +30,20 @@ class Sources(NamedTuple):
     station_data: dict[str, Data]  # by name
 
 
-def listed(references: Any) -> list[Path | Data]:
+def expanded(references: Any) -> list[Path | Data]:
     """Each reference once, with a folder or a pattern such as `era5_*.nc` as the files that it stands for."""
     if references is None:
         return []
     if isinstance(references, xr.Dataset | xr.DataArray | pd.DataFrame):
         return [references]
     if isinstance(references, str | os.PathLike):
-        return [*_files(Path(references).expanduser())]
+        path = Path(references).expanduser()
+        if not (files := _files(path)):
+            raise InputError(f"The reference {path} names no file. Give the path of a data file.")
+        return [*files]
     if not isinstance(references, Sequence | Iterator) or isinstance(references, bytes):
         raise InputError(f"A {type(references).__name__} is no reference. Give a list of paths or Datasets.")
-    found = [each for reference in references for each in listed(reference)]
+    found = [each for reference in references for each in expanded(reference)]
     return list({each if isinstance(each, Path) else id(each): each for each in found}.values())
 
 
@@ -78,14 +81,14 @@ def _is_zarr(path: Path) -> bool:
 
 
 def _files(path: Path) -> list[Path]:
+    """Those that a file, a folder or a pattern stands for. A pattern may match folders."""
     if path.is_dir() and not _is_zarr(path):
         inside = [each for each in sorted(path.iterdir()) if not each.name.startswith(".")]
-        found = [file for each in inside for file in _files(each)]
+    elif os.path.lexists(path):  # even a broken link, which the reader will name
+        return [path]
     else:
-        found = [path] if path.exists() else sorted(map(Path, glob.glob(str(path))))  # noqa: PTH207
-    if not found:
-        raise InputError(f"The reference {path} names no file. Give the path of a data file.")
-    return found
+        inside = sorted(map(Path, glob.glob(str(path))))  # noqa: PTH207
+    return [file for each in inside for file in _files(each)]
 
 
 def _opened(path: Path, stack: ExitStack) -> Iterator[xr.Dataset]:
@@ -102,7 +105,7 @@ def _opened(path: Path, stack: ExitStack) -> Iterator[xr.Dataset]:
             ds.close()  # a product may have thousands of files; xarray opens it again when it is read
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    except PermissionError as error:
+    except (FileNotFoundError, PermissionError) as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a file that you can read.") from error
     except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise damaged(path.name) from error

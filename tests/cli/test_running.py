@@ -35,6 +35,7 @@ from ocean_gapfill.cli import main, options
         ("fill buoy.nc -o buoy.nc --overwrite", ["buoy.nc is an input"]),
         ("fill link.nc -o buoy.nc --overwrite", ["buoy.nc is an input"]),
         ("fill buoy.nc -o cut.nc --model cut.nc --overwrite", ["cut.nc is an input"]),
+        ("fill buoy.nc -o cut.nc --reference cu*.nc --overwrite", ["cut.nc is an input"]),
         ("fill buoy.nc --each -o . --overwrite", ["buoy.nc is an input"]),
         ("fit buoy.nc -o same.dot --graph same.dot", ["another output"]),
         ("demo -o notes.txt", ["notes.txt", "folder"]),

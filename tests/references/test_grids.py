@@ -38,6 +38,15 @@ def many_files(grid, folder):
     return str(folder / "*.nc")
 
 
+def folders_by_pattern(grid, folder):
+    """One of them is still empty."""
+    for name in ("part_1", "part_2", "part_3"):
+        (folder / name).mkdir()
+    grid.isel(time=slice(300)).to_netcdf(folder / "part_1" / "a.nc")
+    grid.isel(time=slice(300, None)).to_netcdf(folder / "part_2" / "b.nc")
+    return str(folder / "part_*")
+
+
 def gzipped(grid, folder):
     grid.expand_dims(zlev=[0.0], axis=1).to_netcdf(folder / "oisst.nc")
     (folder / "oisst.nc.gz").write_bytes(gzip.compress((folder / "oisst.nc").read_bytes()))
@@ -64,7 +73,9 @@ def forecasts(grid, folder):
     return runs.assign_coords(start=runs.valid_time.values[:, 0])
 
 
-@pytest.mark.parametrize("layout", [old_era5, new_era5, many_files, gzipped, zarr, curved, mesh, forecasts])
+@pytest.mark.parametrize(
+    "layout", [old_era5, new_era5, many_files, folders_by_pattern, gzipped, zarr, curved, mesh, forecasts]
+)
 def test_every_layout_gives_the_values_of_the_wet_points(world, tmp_path, layout):
     grid = world.grid(lat=9.5 + np.arange(6) / 4, lon=19.5 + np.arange(5) / 4)
     grid["height"] = grid.height.where((grid.lon < 19.6) & (grid.lat > 10.1))

@@ -142,6 +142,7 @@ def test_the_commands_take_references(world, pair, tmp_path, monkeypatch):
     assert "is an input" in run("fill gauge.nc --reference model.nc -o model.nc --overwrite", status=2)
     grid.to_netcdf("model2.nc")
     assert "in quotes" in run("fill gauge.nc --reference model.nc model2.nc -o stray.nc", status=2)
+    assert "in quotes" in run("validate gauge.nc --reference model.nc model2.nc", status=2)
 
 
 def test_a_record_is_no_reference_for_itself(world):
