@@ -4,6 +4,7 @@ Its smoothness is a property of continuous time. So, unlike a network's lags, it
 never has two observations in a row.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import comb, factorial
@@ -12,6 +13,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers, Panel
 from ocean_gapfill.core.runs import usual_spacing
 from ocean_gapfill.methods.bridge import Bridge, FittedBridge
@@ -25,7 +27,7 @@ ROWS_AT_ONCE = 20_000  # bounds the memory of the stacked systems
 DERIVATIVES = (0, 1, 2, 3, 4, 6)
 LENGTHS = 2 ** np.arange(-1, 9, 0.5)
 NOISES = (1e-12, 1e-8, 1e-6, 1e-4, 1e-3, 1e-2, 0.1, 0.5)
-FIRST_DERIVATIVES, FIRST_LENGTH, FIRST_NOISE = 2, 8.0, 1e-6
+FIRST_NOISE = 1e-6
 MOST_WINDOWS = 400  # of observations; enough to choose among so coarse a grid
 
 # Third differences are 1.8 times as large as second ones in white noise, and 1.7 times in a random walk.
@@ -69,15 +71,7 @@ class Matern:
     neighbours: int = NEIGHBOURS  # that each estimate is made from
 
     def correlation(self, lag: np.ndarray) -> Floats:
-        """A polynomial of degree `derivatives` in the scaled lag, times its exponential decay."""
-        degree = self.derivatives
-        distance = np.sqrt(2 * degree + 1) * abs(lag) / self.length
-        coefficients = [comb(degree, i) * factorial(degree + i) / factorial(2 * degree) for i in range(degree + 1)]
-        return np.polyval(coefficients, 2 * distance) * np.exp(-distance) + self.noise * (lag == 0)
-
-    def among(self, rows: Integers) -> Floats:
-        """The correlation matrix of each set of rows, `(set, row, row)`."""
-        return self.correlation(rows[:, :, None] - rows[:, None, :])
+        return _matern(lag / self.length, self.derivatives) + self.noise * (lag == 0)
 
     def krige(self, values: Floats) -> Estimate:
         """The mean and variance of one series whose usual mean is zero."""
@@ -91,13 +85,22 @@ class Matern:
         count = min(self.neighbours, len(known))
         for rows in np.array_split(targets, len(targets) // ROWS_AT_ONCE + 1):
             first = np.clip(np.searchsorted(known, rows) - count // 2, 0, len(known) - count)
-            nearest = known[first[:, None] + np.arange(count)]
+            firsts, shared = np.unique(first, return_inverse=True)  # the rows of a gap have the same neighbours
+            sets = known[firsts[:, None] + np.arange(count)]
+            nearest, among = sets[shared], self.correlation(sets[:, :, None] - sets[:, None, :])[shared]
             to_target = self.correlation(nearest - rows[:, None])
-            weights = np.linalg.solve(self.among(nearest), to_target[..., None])[..., 0]
+            weights = np.linalg.solve(among, to_target[..., None])[..., 0]
             mean[rows] = (weights * values[nearest]).sum(axis=1)
             explained = (weights * to_target).sum(axis=1)
             unexplained[rows] = np.maximum(1 + self.noise - explained, self.noise)
         return Estimate(mean, self.variance * unexplained)
+
+
+def _matern(lengths: Floats, degree: int) -> Floats:
+    """The correlation so many lengths apart: a polynomial in the scaled lag, times its exponential decay."""
+    distance = np.sqrt(2 * degree + 1) * abs(lengths)
+    coefficients = [comb(degree, i) * factorial(degree + i) / factorial(2 * degree) for i in range(degree + 1)]
+    return np.polyval(coefficients, 2 * distance) * np.exp(-distance)
 
 
 @dataclass(frozen=True)
@@ -120,21 +123,21 @@ class FittedKriging:
 
 def smooth_series(panel: Panel) -> list[bool]:
     """Which series are smooth, and still so without their cycles: a tide is smooth, but the surge on it is not."""
-    smooth = [is_smooth(values) for values in panel.values.T]
-    if not any(smooth):
-        return smooth
-    anomalies = panel.values - fit_cycles(panel).evaluate(panel)
-    return [raw and is_smooth(values) for raw, values in zip(smooth, anomalies.T, strict=True)]
+    columns = [column for column, values in enumerate(panel.values.T) if is_smooth(values)]
+    if columns:
+        raw = replace(panel, values=panel.values[:, columns], series=tuple(panel.series[column] for column in columns))
+        anomalies = raw.values - fit_cycles(raw).evaluate(raw)
+        columns = [column for column, values in zip(columns, anomalies.T, strict=True) if is_smooth(values)]
+    return [column in columns for column in range(len(panel.series))]
 
 
 def is_smooth(values: Floats) -> bool:
     """Whether a series may suit kriging better than a network: it is free of noise, or seldom seen twice in a row."""
     if usual_spacing(np.flatnonzero(~np.isnan(values))) > 1:
         return True
-    second, third = abs(np.diff(values, 2)), abs(np.diff(values, 3))
-    if np.isfinite(third).sum() < FEWEST_DIFFERENCES:
-        return False
-    return bool(np.nanmean(third) < SMOOTH_RATIO * np.nanmean(second))
+    second = np.diff(values, 2)
+    second, third = (abs(each[~np.isnan(each)]) for each in (second, np.diff(second)))
+    return len(third) >= FEWEST_DIFFERENCES and bool(third.mean() < SMOOTH_RATIO * second.mean())
 
 
 class _Likelihood:
@@ -147,37 +150,66 @@ class _Likelihood:
         windows = windows[:: len(windows) // MOST_WINDOWS + 1]
         self._values = values[windows]
         # Windows whose observations lie alike share one solution.
-        self._patterns, pattern_of_window = np.unique(windows - windows[:, :1], axis=0, return_inverse=True)
+        patterns, pattern_of_window = np.unique(windows - windows[:, :1], axis=0, return_inverse=True)
         self._pattern_of_window = pattern_of_window.ravel()
-        self._last = np.eye(width)[None, :, -1:]
+        self._lags, lag_index = np.unique(abs(patterns[:, :, None] - patterns[:, None, :]), return_inverse=True)
+        self._lag_index = lag_index.reshape(-1, width, width)
 
-    def variance(self, matern: Matern) -> float:
-        """The likeliest variance, given the covariance's other parameters."""
-        return self._variance_and_precision(matern)[0]
+    def likeliest(self, degrees: Sequence[int], lengths: Floats, noises: Sequence[float]) -> Matern:
+        """The best of all combinations of these parameters, with its likeliest variance."""
+        smooth = np.array([_matern(self._lags / lengths[:, None], degree) for degree in degrees])
+        correlations = smooth[:, :, None] + np.outer(noises, self._lags == 0)
+        variance, deviance = _profile_likelihood(
+            correlations.reshape(-1, len(self._lags)), self._lag_index, self._pattern_of_window, self._values
+        )
+        best = int(np.nanargmin(deviance))
+        degree, length, noise = list(product(degrees, lengths.tolist(), noises))[best]
+        return Matern(degree, length, noise, float(variance[best]))
 
-    def deviance(self, matern: Matern) -> float:
-        """Minus twice the mean log-likelihood at that variance, but for a constant."""
-        variance, precision = self._variance_and_precision(matern)
-        return np.log(variance) - np.log(precision).mean()
 
-    def _variance_and_precision(self, matern: Matern) -> tuple[float, np.ndarray]:
-        # The last row of the inverse covariance turns a window into its last value's error, times that one's precision.
-        last_rows = np.linalg.solve(matern.among(self._patterns), self._last)[self._pattern_of_window, :, 0]
-        precision = abs(last_rows[:, -1])
-        weighted_errors = (last_rows * self._values).sum(axis=1)
-        variance = float(np.mean(weighted_errors**2 / precision)) + 1e-300  # a perfect fit has a logarithm too
-        return variance, precision
+@kernel
+def _profile_likelihood(
+    correlations: Floats, lag_index: Integers, pattern_of_window: Integers, windows: Floats
+) -> tuple[Floats, Floats]:
+    """For each row of `correlations`, by lag: the likeliest variance, and minus twice the mean log-likelihood there."""
+    patterns, width, _ = lag_index.shape
+    variance, deviance = np.zeros(len(correlations)), np.zeros(len(correlations))
+    factor = np.empty((width, width))  # of L D L': L below the diagonal, and D L' on and above it
+    weights = np.empty((patterns, width))  # the last row of L⁻¹, which turns a window into its last value's error
+    unexplained, log_unexplained = np.empty(patterns), np.empty(patterns)
+    for candidate in range(len(correlations)):
+        for pattern in range(patterns):
+            for i in range(width):
+                for j in range(i + 1):
+                    covariance = correlations[candidate, lag_index[pattern, i, j]]
+                    for k in range(j):
+                        covariance -= factor[j, k] * factor[k, i]
+                    factor[j, i] = covariance
+                    if j < i:
+                        factor[i, j] = covariance / factor[j, j]
+            for j in range(width - 1, -1, -1):
+                weight = 1.0 if j == width - 1 else 0.0
+                for i in range(j + 1, width):
+                    weight -= weights[pattern, i] * factor[i, j]
+                weights[pattern, j] = weight
+            unexplained[pattern] = abs(factor[-1, -1])
+            log_unexplained[pattern] = np.log(unexplained[pattern])
+
+        squares = logs = 0.0
+        for window, pattern in enumerate(pattern_of_window):
+            error = 0.0
+            for j in range(width):
+                error += weights[pattern, j] * windows[window, j]
+            squares, logs = squares + error**2 / unexplained[pattern], logs + log_unexplained[pattern]
+        variance[candidate] = squares / len(windows) + 1e-300  # a perfect fit has a logarithm too
+        deviance[candidate] = np.log(variance[candidate]) + logs / len(windows)
+    return variance, deviance
 
 
 def _fit_matern(values: Floats) -> Matern:
-    """The likeliest covariance on the grid, searched two parameters at a time."""
+    """The likeliest covariance on the grid. Length trades off against smoothness and noise, and is sought with each."""
     likelihood = _Likelihood(values)
-    spacing = float(np.median(np.diff(np.flatnonzero(~np.isnan(values)))))
-    grid = {"derivatives": DERIVATIVES, "length": (spacing * LENGTHS).tolist(), "noise": NOISES}
-    best = Matern(FIRST_DERIVATIVES, spacing * FIRST_LENGTH, FIRST_NOISE)
-    # Length trades off against smoothness and against noise, and so is searched together with each.
-    for pair in (("derivatives", "length"), ("length", "noise"), ("derivatives", "length")):
-        points = product(*(grid[parameter] for parameter in pair))
-        candidates = [replace(best, **dict(zip(pair, point, strict=True))) for point in points]
-        best = min(candidates, key=likelihood.deviance)
-    return replace(best, variance=likelihood.variance(best))
+    lengths = np.median(np.diff(np.flatnonzero(~np.isnan(values)))) * LENGTHS
+    best = likelihood.likeliest(DERIVATIVES, lengths, [FIRST_NOISE])
+    best = likelihood.likeliest([best.derivatives], lengths, NOISES)
+    return likelihood.likeliest(DERIVATIVES, lengths, [best.noise])

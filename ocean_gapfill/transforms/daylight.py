@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Mask, Panel, Quantity
+from ocean_gapfill.core.quantiles import median, quantile
 
 LONGEST_STEP = 0.13  # days; a coarser record has no nights to speak of
 FEWEST_DAYS = 2
@@ -18,6 +19,7 @@ FLAT_NIGHT, PUNCTUAL = 0.01, 0.9
 HEIGHT_CLASSES, READINGS_IN_A_CLASS = 16, 10
 MOST_FITTED_ROWS = 20_000
 NEWTON_STEPS = 12
+CERTAIN = 100.0  # log odds; more would overflow in the end
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,10 @@ class Daylight:
 
     def usual(self, panel: Panel) -> Floats:
         """The usual light above the dark level at each row: zero at night."""
-        return np.interp(_waves(panel) @ self.waves, self.heights, self.light)
+        return np.interp(self.waves @ _waves(panel), self.heights, self.light)
 
     def night(self, panel: Panel) -> Mask:
-        return self.usual(panel) == 0
+        return self.waves @ _waves(panel) <= self.heights[0]
 
 
 def fit_daylight(panel: Panel, column: int) -> Daylight | None:
@@ -46,10 +48,10 @@ def fit_daylight(panel: Panel, column: int) -> Daylight | None:
     if not may_be_light or not panel.dated or panel.step > LONGEST_STEP:
         return None
     seen = ~np.isnan(panel.values[:, column])
-    if seen.sum() * panel.step < FEWEST_DAYS:
+    values = panel.values[:, column][seen]
+    if len(values) * panel.step < FEWEST_DAYS:
         return None
-    values = panel.values[seen, column]
-    darkest, dark, noon = np.quantile(values, [DARKEST, DARK, NOON])
+    darkest, dark, noon = (quantile(values, share) for share in (DARKEST, DARK, NOON))
     if not named and dark - darkest >= FLAT_NIGHT * (noon - dark):
         return None
     least_light = LIT * (noon - dark)
@@ -57,16 +59,16 @@ def fit_daylight(panel: Panel, column: int) -> Daylight | None:
     if not LIT_SHARES[0] < lit.mean() < LIT_SHARES[1]:
         return None
 
-    waves = _waves(panel)[seen]
+    waves = _waves(panel).compress(seen, axis=1)
     coefficients = _fit_height(waves, lit)
-    height = waves @ coefficients
-    first_light = np.quantile(height[lit], FIRST_LIGHT)
+    height = coefficients @ waves
+    first_light = quantile(height[lit], FIRST_LIGHT)
     night = height < first_light
     if not NIGHT_SHARES[0] < night.mean() < NIGHT_SHARES[1] or (not named and np.mean(lit != night) < PUNCTUAL):
         return None
 
-    dark = np.median(values[night])
-    dark_error = np.quantile(abs(values[night] - dark), 0.95) / 2
+    dark = median(values[night])
+    dark_error = quantile(abs(values[night] - dark), 0.95) / 2
     day = np.flatnonzero(~night)
     classes = np.array_split(day[np.argsort(height[day])], min(len(day) // READINGS_IN_A_CLASS + 1, HEIGHT_CLASSES))
     light = np.maximum.accumulate([max(values[rows].mean() - dark, least_light) for rows in classes])
@@ -75,19 +77,29 @@ def fit_daylight(panel: Panel, column: int) -> Daylight | None:
 
 
 def _waves(panel: Panel) -> Floats:
-    day, year = (2 * np.pi * panel.times / period for period in (1, panel.year))
-    return np.column_stack([np.ones_like(day), np.cos(day), np.sin(day), np.cos(year), np.sin(year)])
+    """`(5, time)`: one, and the cosine and sine of the day and of the year."""
+    rows = len(panel.values)
+    waves = np.ones((5, rows))
+    # exp(iωt) is the product of a coarse and a fine table, each of √rows entries, which spares most of the sines.
+    ticks = np.arange(int(rows**0.5) + 1)
+    for cosine, period in ((1, 1.0), (3, panel.year)):
+        turn = 2j * np.pi / period
+        coarse, fine = np.exp(turn * (panel.start + panel.step * len(ticks) * ticks)), np.exp(turn * panel.step * ticks)
+        wave = np.outer(coarse, fine).ravel()[:rows]
+        waves[cosine], waves[cosine + 1] = wave.real, wave.imag
+    return waves
 
 
 def _fit_height(waves: Floats, lit: Mask) -> Floats:
     """Logistic regression of lit against dark. Clouds move neither sunrise nor sunset, and so do not bias it."""
     stride = len(lit) // MOST_FITTED_ROWS * 2 + 1  # odd, so that it meets every hour of the day
-    waves, lit = waves[::stride], lit[::stride]
+    waves, lit = waves[:, ::stride], lit[::stride]
     ridge = np.diag([1e-3, 1e-3, 1e-3, 0.05, 0.05])  # a short record cannot tell the annual terms from the constant
-    coefficients = np.zeros(5)
+    first, second = np.triu_indices(5)
+    products, coefficients, curvature = waves[first] * waves[second], np.zeros(5), np.empty((5, 5))
     for _ in range(NEWTON_STEPS):
-        chance = 0.5 + 0.5 * np.tanh(waves @ coefficients / 2)
-        gradient = waves.T @ (lit - chance) - ridge @ coefficients
-        curvature = (waves.T * (chance * (1 - chance))) @ waves + ridge
-        coefficients += np.linalg.solve(curvature, gradient)
+        chance = 1 / (1 + np.exp(np.minimum(-coefficients @ waves, CERTAIN)))
+        gradient = waves @ (lit - chance) - ridge @ coefficients
+        curvature[first, second] = curvature[second, first] = products @ (chance * (1 - chance))
+        coefficients += np.linalg.solve(curvature + ridge, gradient)
     return coefficients

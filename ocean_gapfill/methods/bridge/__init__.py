@@ -9,7 +9,7 @@ from ocean_gapfill.core.checks import whole_number
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel
 from ocean_gapfill.core.runs import runs
-from ocean_gapfill.methods.bridge.conditioning import Neighbourhood, condition, random_bridges
+from ocean_gapfill.methods.bridge.conditioning import Neighbourhood, brownian_bridge, condition, random_bridges
 from ocean_gapfill.methods.bridge.roughness import Roughness, fit_roughness
 from ocean_gapfill.methods.protocol import Estimate
 
@@ -79,12 +79,14 @@ class SeriesBridge:
             return Estimate(np.full(len(values), self.mean), np.full(len(values), self.variance))
 
         known, targets = np.flatnonzero(~missing), np.flatnonzero(missing)
-        classes = self.gap_classes(times, missing)[targets]
-        path = values.reshape(-1, 1).copy()
-        unit_variance = condition(times, path, known, targets, classes, self.roughness.hurst, self.neighbourhood)
-        variance = np.zeros(len(values))
+        classes, hurst = self.gap_classes(times, missing)[targets], self.roughness.hurst
+        mean, variance = values.copy(), np.zeros(len(values))
+        if (hurst == 0.5).all():
+            mean[targets], unit_variance = brownian_bridge(times, values, known, targets)
+        else:
+            unit_variance = condition(times, mean[:, None], known, targets, classes, hurst, self.neighbourhood)
         variance[targets] = self.roughness.amplitude[classes] * unit_variance
-        return Estimate(path[:, 0], variance)
+        return Estimate(mean, variance)
 
     def noise(self, times: Floats, values: Floats, count: int, rng: np.random.Generator) -> Floats:
         """Departures of random bridges from their mean, `(count, time)`."""
@@ -106,7 +108,7 @@ class SeriesBridge:
         spans[is_open] *= 2  # an open end is like half of a gap twice as long
 
         classes = np.zeros(len(times), np.intp)
-        classes[missing] = np.repeat(self.roughness.classes_of(spans), stops - starts)
+        classes[missing] = self.roughness.classes_of(spans).repeat(stops - starts)
         return classes
 
 
@@ -118,7 +120,7 @@ class FittedBridge:
 
     def estimate(self, panel: Panel) -> Estimate:
         times = times_in_steps(panel)
-        mean, variance = np.empty_like(panel.values), np.empty_like(panel.values)
+        mean, variance = np.empty_like(panel.values, order="F"), np.empty_like(panel.values, order="F")
         for column, bridge in enumerate(self.series):
             mean[:, column], variance[:, column] = bridge.estimate(times, panel.values[:, column])
         return Estimate(mean, variance)

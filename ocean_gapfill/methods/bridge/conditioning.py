@@ -67,6 +67,16 @@ def condition(
     return variance
 
 
+def brownian_bridge(times: Floats, values: Floats, known: Integers, targets: Integers) -> tuple[Floats, Floats]:
+    """The mean and variance at all the missing rows, `targets`, for the exponent 0.5: only a gap's edges matter."""
+    following = targets - np.arange(len(targets))  # the number of known rows before each
+    before, after = known.take(following - 1, mode="clip"), known.take(following, mode="clip")
+    since, until = abs(times[targets] - times[before]), abs(times[after] - times[targets])
+    share = since / (since + until)
+    mean = values[before] + share * (values[after] - values[before])
+    return mean, np.where(before < after, share * until, since)
+
+
 def random_bridges(
     times: Floats,
     missing: Mask,

@@ -33,7 +33,7 @@ class Roughness:
 
     def classes_of(self, spans: Floats) -> Integers:
         _, octave = np.frexp(spans * (self.class_scale / self.spacing))
-        return np.clip(octave, 0, len(self.hurst) - 1).astype(np.intp)
+        return np.minimum(np.maximum(octave, 0), len(self.hurst) - 1, dtype=np.intp)
 
 
 def fit_roughness(times: Floats, values: Floats, hurst: float | None = None) -> Roughness:
@@ -43,7 +43,7 @@ def fit_roughness(times: Floats, values: Floats, hurst: float | None = None) -> 
     weighted line through the logarithms, ``log square = log amplitude + 2 hurst log lag``.
     """
     quartile = (len(times) - 1) // 4
-    spacing = float(np.partition(np.diff(times), quartile)[quartile])
+    spacing = float(np.sort(times[1:] - times[:-1])[quartile])
     lags, squares, pairs = _structure_function(times / spacing, values)
     log_lag, log_square = np.log(lags), np.log(squares)
     weights = _lag_weights(lags, pairs)
@@ -89,10 +89,11 @@ def _sum_increments(times: Floats, values: Floats, sums: Floats) -> None:
         # Long increments that overlap say much the same, so a share of them is enough.
         stride = 1 + apart // 4 if len(times) > MOST_UNTHINNED else 1
         for first in range(0, len(times) - apart, stride):
-            lag = times[first + apart] - times[first]
-            lag_bin = min(max(_half_octaves(lag) - 2 * SHORTEST_OCTAVE, 0), len(sums) - 1)
+            start, stop = np.uintp(first), np.uintp(first + apart)  # unsigned, which spares a test for negative indices
+            lag, square = times[stop] - times[start], (values[stop] - values[start]) ** 2
+            lag_bin = np.uintp(min(max(_half_octaves(lag) - 2 * SHORTEST_OCTAVE, 0), len(sums) - 1))
             sums[lag_bin, 0] += lag
-            sums[lag_bin, 1] += (values[first + apart] - values[first]) ** 2
+            sums[lag_bin, 1] += square
             sums[lag_bin, 2] += 1
         apart += 1 + apart // 3
 
