@@ -5,14 +5,14 @@ from itertools import product
 
 import numpy as np
 
-from ocean_gapfill.core.panel import Floats, Mask, Panel
+from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel
+from ocean_gapfill.core.quantiles import quantile
 from ocean_gapfill.physics.depth import Profile, fit_profiles
 from ocean_gapfill.physics.seawater import Density
 from ocean_gapfill.physics.stability import Stability, fit_stabilities
 from ocean_gapfill.physics.ties import Order, Tie, find_ties
 from ocean_gapfill.physics.totals import RunningTotal, find_totals
 from ocean_gapfill.physics.vectors import Vector
-from ocean_gapfill.transforms.channels import joined
 from ocean_gapfill.transforms.daylight import Daylight, fit_daylight
 
 DARK_QUANTILES = (0.1, 0.8)  # of the nights' readings; a ship's lamp or the dawn lifts the highest
@@ -71,8 +71,8 @@ class Constraints:
             stability.enforce(panel, values)
         for column, sun in self.suns:
             night = sun.night(panel)
-            rows = night & free[:, column]
-            values[rows, column] = _dark_level(panel.values[:, column], night, sun)[rows]
+            rows = np.flatnonzero(night & free[:, column])
+            values[rows, column] = _dark_level(panel.values[:, column], night, rows, sun)
         _clip(panel, values, free)
         for order in orders:
             order.enforce(values, free)
@@ -109,7 +109,7 @@ class Constraints:
         for total in self.totals:
             total.clip(panel, edge)
         for series, column, observed in zip(panel.series, edge.T, panel.values.T, strict=True):
-            if not series.circular:
+            if not series.circular and ((column < series.lower) | (column > series.upper)).any():
                 lower = np.fmin.reduce(observed, initial=series.lower)
                 np.clip(column, lower, np.fmax.reduce(observed, initial=series.upper), out=column)
 
@@ -118,13 +118,15 @@ def _clip(panel: Panel, values: Floats, free: Mask) -> None:
     for series, column, where in zip(panel.series, values.T, free.T, strict=True):
         if series.circular:
             np.mod(column, 360, out=column, where=where)
-        elif np.isfinite([series.lower, series.upper]).any():
-            np.clip(column, series.lower, series.upper, out=column, where=where)
+        else:
+            np.copyto(column, series.lower, where=where & (column < series.lower))
+            np.copyto(column, series.upper, where=where & (column > series.upper))
 
 
-def _dark_level(observed: Floats, night: Mask, sun: Daylight) -> Floats:
+def _dark_level(observed: Floats, night: Mask, rows: Integers, sun: Daylight) -> Floats | float:
     """What the nearest nights read, for each pyranometer has its own offset. A stray light is not followed."""
-    readings = np.where(night, observed, np.nan)
-    if np.isnan(readings).all():
-        return np.full(len(observed), sun.dark)
-    return joined(readings).clip(*np.nanquantile(readings, DARK_QUANTILES))
+    known = np.flatnonzero(night & ~np.isnan(observed))
+    if not len(known):
+        return sun.dark
+    readings = observed[known]
+    return np.interp(rows, known, readings).clip(*(quantile(readings, share) for share in DARK_QUANTILES))

@@ -16,11 +16,11 @@ from itertools import groupby, product
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 from scipy.spatial import KDTree
 
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel
-from ocean_gapfill.core.runs import neighbours
-from ocean_gapfill.physics.interpolation import Interpolation, interpolate, nearest
+from ocean_gapfill.physics.interpolation import Interpolation, between_knots, interpolate, nearest
 from ocean_gapfill.physics.levels import FIRST_ESTIMATE, OBSERVED, REACH, profiles, ranks
 
 FARTHEST = 3  # of the levels in the water at one time; a neighbour farther away tells little
@@ -34,6 +34,7 @@ SEPARATION_POWERS = (0.5, 1.0)  # from a random walk in depth to a steady gradie
 LIKE_CHOICES = 8  # of neighbours, which lend their spread to a choice that was never observed
 UNSEEN = 2.0  # times the variance of like choices, for what may set a choice apart from them
 KNOTS = 7  # values of a level, between which its mean and spread are interpolated
+KNOT_SHARES = np.linspace(0.02, 0.98, KNOTS)  # of its observations, that lie below each
 KNOT_ROWS = 30  # with fewer residuals than this near a knot, it leans mostly on the other knots
 ROUGH_SHARE = 0.99  # of the observed z that a stretch of estimates may reach
 LEAST_ROUGHEST = 2.0  # real levels do stay two standard deviations from their neighbours for months
@@ -94,23 +95,25 @@ class Profile:
         observed, rank = panel.values[:, self.columns], self.ranks(panel, values)
         # First from observations alone, so that an estimate is at its best before others lean on it.
         for from_estimates, level in product((False, True), np.argsort(-self.counts, kind="stable")):
-            depth = self._expectation(observed, known, rank, level, from_estimates)
+            if not (depth := self._expectation(observed, known, rank, level, from_estimates)):
+                continue
             own, own_error = known[depth.rows, level], error[depth.rows, level]
             inherited = self._inherited(error, depth, level)
             # An error that the neighbours share does not count against an estimate. A rough profile does.
             unshared = ((own_error - inherited).clip(0) / depth.error) ** 2
             excess = self._roughness(own, depth, level) ** 2 - 1
-            odds = np.maximum(unshared**self.weight_power / self.head_start, excess**self.weight_power)
+            odds = np.maximum(unshared / self.head_start ** (1 / self.weight_power), excess) ** self.weight_power
             weight = odds / (1 + odds)
-            known[depth.rows, level] += weight * (depth.value - own)
-            error[depth.rows, level] += weight * (np.hypot(depth.error, inherited) - own_error)
+            known[depth.rows, level] = own + weight * (depth.value - own)
+            error[depth.rows, level] = own_error + weight * (np.sqrt(depth.error**2 + inherited**2) - own_error)
         values[:, self.columns], errors[:, self.columns] = known, error
 
     def enforce(self, panel: Panel, values: Floats) -> None:
         """Make a drawn profile no rougher than the observed ones, in place."""
         known, observed, rank = values[:, self.columns], panel.values[:, self.columns], self.ranks(panel, values)
         for from_estimates, level in product((False, True), np.argsort(-self.counts, kind="stable")):
-            depth = self._expectation(observed, known, rank, level, from_estimates)
+            if not (depth := self._expectation(observed, known, rank, level, from_estimates)):
+                continue
             own = known[depth.rows, level]
             too_rough = self._roughness(own, depth, level).clip(1)
             known[depth.rows, level] = depth.value + (own - depth.value) / too_rough
@@ -132,9 +135,11 @@ class Profile:
 
     def _given(self, near: Interpolation, level: int) -> tuple[Floats, Floats]:
         """The mean and standard deviation of a level, given its neighbours."""
-        knot, share = _between_knots(near.value, self.knots[level])
+        knot, share = between_knots(near.value, self.knots[level])
+        choices, knots = self.mean.shape[2:]
+        at = (near.up * choices + near.down) * knots + knot  # in a level's flattened table, which is faster to read
         mean, spread = (
-            (1 - share) * table[level, near.up, near.down, knot] + share * table[level, near.up, near.down, knot + 1]
+            (1 - share) * table[level].take(at) + share * table[level].take(at + 1)
             for table in (self.mean, self.spread)
         )
         scale = self.scale.of(near)
@@ -142,15 +147,18 @@ class Profile:
 
     def _expectation(
         self, observed: Floats, known: Floats, rank: Floats, level: int, from_estimates: bool
-    ) -> _Expectation:
+    ) -> _Expectation | None:
         """From the nearest observed levels, or else from the nearest better known ones if one is an estimate."""
-        rows = np.flatnonzero(np.isfinite(rank[:, level]) & (rank[:, level] > OBSERVED))
-        limit = rank[rows, level] if from_estimates else np.full(len(rows), FIRST_ESTIMATE)
+        own_rank = rank[:, level]
+        rows = np.flatnonzero(np.isfinite(own_rank) & (own_rank > OBSERVED))
+        limit = own_rank[rows] if from_estimates else np.full(len(rows), FIRST_ESTIMATE)
         up, down = self.neighbours(rank, limit, rows, level)
         wanted = (up > 0) | (down > 0)
         if from_estimates:
             away = np.array([-up, down])
             wanted = ((away != 0) & (rank[rows, level + away] > OBSERVED)).any(axis=0)
+        if not wanted.any():
+            return None
         rows, up, down = rows[wanted], up[wanted], down[wanted]
         near = interpolate(known if from_estimates else observed, self.depths, self.closest, rows, level, up, down)
         score, variance = self._bridge(observed, rows, level, up, down)
@@ -161,31 +169,42 @@ class Profile:
         self, observed: Floats, rows: Integers, level: int, up: Integers, down: Integers
     ) -> tuple[Floats, Floats]:
         """The mean and variance of z in a gap, by kriging from its two edges."""
-        edges = np.array([edge[rows] for edge in neighbours(~np.isnan(observed[:, level]))])
-        distance = abs(edges - rows)
-        remembered = distance < np.log(FORGOTTEN) / np.log(self.memory[level])
-        side, cell = np.nonzero(remembered & (edges >= 0) & (edges < len(observed)))
-        score = self.scores(observed, edges[side, cell], level, up[cell], down[cell])
-        scores, correlation = np.zeros((2, *edges.shape))
-        scores[side, cell] = np.nan_to_num(score)
-        correlation[side, cell] = self.lasting[level] * self.memory[level] ** distance[side, cell] * ~np.isnan(score)
+        known = np.flatnonzero(~np.isnan(observed[:, level]))
+        following = known.searchsorted(rows)
+        edges = np.concatenate([[0], known, [len(observed) - 1]]).take([following, following + 1])
+        # The rows of a gap that have the same neighbours share the scores at its edges.
+        first, stretch = _stretches(rows, up, down)
+        twice = np.append(first, first)
+        scores = self.scores(observed, edges[:, first].ravel(), level, up[twice], down[twice]).reshape(2, -1)
+        is_known = ~np.isnan(scores)  # which it is not at an end of the record, where the level is missing
+        scores, is_known = np.where(is_known, scores, 0).take(stretch, axis=1), is_known.take(stretch, axis=1)
+        remembered = np.exp(np.log(self.memory[level]) * abs(edges - rows))
+        correlation = self.lasting[level] * remembered * (is_known & (remembered > FORGOTTEN))
         across = correlation.prod(axis=0) / self.lasting[level]
         weights = (correlation - across * correlation[::-1]) / (1 - across**2)
         return (weights * scores).sum(axis=0), 1 - (weights * correlation).sum(axis=0)
 
     def _inherited(self, errors: Floats, depth: _Expectation, level: int) -> Floats:
         """The neighbours' own errors, each by its nearness."""
-        away = np.array([-depth.near.up, depth.near.down])
-        nearness = (away != 0) / abs(self.depths[level + away] - self.depths[level]).clip(self.closest)
-        return (nearness * errors[depth.rows, level + away]).sum(axis=0) / nearness.sum(axis=0)
+        sides = level - depth.near.up, level + depth.near.down
+        by_level = 1 / np.maximum(abs(self.depths - self.depths[level]), self.closest)
+        by_level[level] = 0
+        upper, lower = (by_level[side] for side in sides)
+        return (upper * errors[depth.rows, sides[0]] + lower * errors[depth.rows, sides[1]]) / (upper + lower)
 
     def _roughness(self, own: Floats, depth: _Expectation, level: int) -> Floats:
         """How far each run of rows with the same neighbours departs from them. One is the most that is observed."""
-        goes_on = (np.diff(depth.rows) == 1) & (np.diff(depth.near.up) == 0) & (np.diff(depth.near.down) == 0)
-        stretch = np.cumsum(np.r_[False, ~goes_on])[: len(own)]
+        _, stretch = _stretches(depth.rows, depth.near.up, depth.near.down)
         squares = np.bincount(stretch, ((own - depth.value) / depth.usual_error) ** 2)
         departure = np.sqrt(squares / (np.bincount(stretch) + self.calm_rows))
         return departure[stretch] / self.roughest[level, depth.near.up, depth.near.down]
+
+
+def _stretches(rows: Integers, up: Integers, down: Integers) -> tuple[Integers, Integers]:
+    """Where each run of rows with the same neighbours begins, and the number of each row's run."""
+    begins = np.ones(len(rows), bool)
+    begins[1:] = (rows[1:] - rows[:-1] != 1) | (up[1:] != up[:-1]) | (down[1:] != down[:-1])
+    return np.flatnonzero(begins), begins.cumsum() - 1
 
 
 class _Residuals(NamedTuple):
@@ -241,7 +260,7 @@ def _choices(levels: int, farthest: int) -> Iterator[tuple[int, int, int]]:
 
 
 def _residuals(sample: Floats, depths: Floats, closest: float, farthest: int) -> Iterator[_Residuals]:
-    seen = np.isfinite(sample.T)
+    seen = np.ascontiguousarray(np.isfinite(sample.T))
     for level, up, down in _choices(len(depths), farthest):
         if len(rows := np.flatnonzero(seen[level] & seen[level - up] & seen[level + down])):
             near = interpolate(sample, depths, closest, rows, level, np.full(len(rows), up), np.full(len(rows), down))
@@ -275,15 +294,9 @@ def _knots(residuals: list[_Residuals], levels: int) -> Floats:
     knots = np.zeros((levels, KNOTS))
     for level, own in groupby(residuals, lambda each: each.level):
         fullest = max(own, key=lambda each: len(each.error))
-        knots[level] = np.quantile(fullest.near.value + fullest.error, np.linspace(0.02, 0.98, KNOTS))
+        readings = np.sort(fullest.near.value + fullest.error)
+        knots[level] = np.interp(KNOT_SHARES * (len(readings) - 1), np.arange(len(readings)), readings)
     return knots
-
-
-def _between_knots(values: Floats, knots: Floats) -> tuple[Integers, Floats]:
-    """The knot below each value, and the share of the way to the next. Beyond the ends, nothing changes."""
-    position = np.interp(np.nan_to_num(values), knots, np.arange(len(knots)))
-    knot = position.astype(np.intp).clip(max=len(knots) - 2)
-    return knot, position - knot
 
 
 def _fit_moments(
@@ -299,20 +312,19 @@ def _fit_moments(
     overall_variance = (squares - overall_mean * total + PRIOR_ROWS * prior) / (count + PRIOR_ROWS)
 
     mean, variance = (np.repeat(each[..., None], KNOTS, axis=3) for each in (overall_mean, overall_variance))
-    roughest = np.full(count.shape, LEAST_ROUGHEST)
+    roughest, prior_rows = np.full(count.shape, LEAST_ROUGHEST), KNOT_ROWS * np.eye(KNOTS)
     for (level, up, down, near, _), own in zip(residuals, scaled, strict=True):
         choice = level, up, down
-        knot, share = _between_knots(near.value, knots[level])
+        knot, share = between_knots(near.value, knots[level])
         weights = np.zeros((KNOTS, len(own)))
-        weights[[knot, knot + 1], np.arange(len(own))] = 1 - share, share
-        ridge = weights @ weights.T + KNOT_ROWS * np.eye(KNOTS)
-        mean[choice] += np.linalg.solve(ridge, weights @ (own - overall_mean[choice]))
+        at = knot * len(own) + np.arange(len(own))
+        weights.ravel()[at], weights.ravel()[at + len(own)] = 1 - share, share
+        ridge = weights @ weights.T + prior_rows
+        mean[choice] += lapack.dposv(ridge, weights @ (own - overall_mean[choice]))[1]
         unexplained = (own - mean[choice] @ weights) ** 2
-        variance[choice] = (weights @ unexplained + KNOT_ROWS * overall_variance[choice]) / (
-            weights.sum(axis=1) + KNOT_ROWS
-        )
-        sizes = np.sort(np.sqrt(unexplained) / (np.sqrt(variance[choice]) @ weights))
-        roughest[choice] = max(sizes[int(ROUGH_SHARE * len(sizes))], LEAST_ROUGHEST)
+        variance[choice] = (weights @ unexplained + KNOT_ROWS * overall_variance[choice]) / ridge.sum(axis=1)
+        sizes, rough = np.sqrt(unexplained) / (np.sqrt(variance[choice]) @ weights), int(ROUGH_SHARE * len(own))
+        roughest[choice] = max(np.partition(sizes, rough)[rough], LEAST_ROUGHEST)
     return mean, np.sqrt(variance), roughest
 
 
@@ -345,8 +357,8 @@ def _fit_memory(profile: Profile, observed: Floats, level: int) -> tuple[float, 
 
     def correlation(lag: int) -> float:
         pairs = np.array([now, profile.scores(observed, rows + lag, level, up, down)])
-        pairs = pairs[:, np.isfinite(pairs).all(axis=0)]
-        return float(np.clip(pairs[0] @ pairs[1] / ((pairs**2).sum() / 2 + 1), 0.01, 0.999))
+        pairs = pairs.compress(np.isfinite(pairs).all(axis=0), axis=1)
+        return min(max(float(pairs[0] @ pairs[1] / ((pairs**2).sum() / 2 + 1)), 0.01), 0.999)
 
     near, far = correlation(1), correlation(FAR_LAG)
     memory = float(np.clip((far / near) ** (1 / (FAR_LAG - 1)), near, 0.999))

@@ -64,25 +64,24 @@ def _gap_overlap(panel: Panel) -> Floats:
 
     A blackout takes every instrument, so it says nothing of which is which, and is not counted.
     """
-    observed = ~np.isnan(panel.values)
-    begun = np.logical_or.accumulate(observed, axis=0)
-    unfinished = np.logical_or.accumulate(observed[::-1], axis=0)[::-1]
     measured = np.array([not series.predictor_only for series in panel.series])
-    running = observed[:, measured].any(axis=1, keepdims=True)
-    gaps = begun & unfinished & ~observed & running & measured
-    gaps = gaps[gaps.any(axis=1)]
-    gaps = gaps[:: len(gaps) // MOST_COMPARED_ROWS + 1].astype(np.float32)
-    both = (gaps.T @ gaps).astype(float)
+    observed = np.ascontiguousarray(~np.isnan(panel.values.T)) & measured[:, None]
+    gaps = ~observed & observed.any(axis=0) & observed.any(axis=1, keepdims=True)
+    for lacks, has in zip(gaps, observed, strict=True):
+        lacks[: has.argmax()] = lacks[len(has) - has[::-1].argmax() :] = False  # it had not begun, or had finished
+    rows = np.flatnonzero(gaps.any(axis=0))
+    gaps = gaps.take(rows[:: len(rows) // MOST_COMPARED_ROWS + 1], axis=1).astype(np.float32)
+    both = (gaps @ gaps.T).astype(float)
     either = np.add.outer(both.diagonal(), both.diagonal()) - both
     return both / (either + 1)  # one lost row in common is no evidence
 
 
 def _copies(values: Floats) -> Mask:
     """`(series, series)`: whether their changes are the same but for units, as when one reading is stored twice."""
-    rows = np.arange(0, len(values) - 1, 2 * (len(values) // MOST_COMPARED_ROWS + 1))
-    change = values[rows + 1] - values[rows]
-    seen = np.isfinite(change).astype(float)
-    change = np.nan_to_num(change)
+    stride = 2 * (len(values) // MOST_COMPARED_ROWS + 1)
+    change = values[1::stride] - values[:-1:stride]
+    unseen = np.isnan(change)
+    change[unseen], seen = 0, (~unseen).astype(float)
     power = (change**2).T @ seen  # of each series, over the rows that it shares with each other
     alike = (change.T @ change) ** 2 > SAME_CHANGES * power * power.T
     return alike & (seen.T @ seen >= FEWEST_ROWS)

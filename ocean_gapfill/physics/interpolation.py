@@ -50,8 +50,16 @@ def _cubic(
             span = above + below
             share = above / span
             slope = (values[row, lower] - values[row, upper]) / span
-            top, bottom = _slope(values, depths, row, upper, -1, slope), _slope(values, depths, row, lower, 1, slope)
-            bend = (1 - share) * (top - slope) - share * (bottom - slope)
+            bend = 0.0
+            for neighbour, step, weight in ((upper, -1, 1 - share), (lower, 1, -share)):
+                beyond = neighbour + step
+                while 0 <= beyond < len(depths):
+                    outer = (values[row, beyond] - values[row, neighbour]) / (depths[beyond] - depths[neighbour])
+                    if np.isfinite(outer):
+                        # The slope at a neighbour is the harmonic mean of those on its two sides, or zero at a turn.
+                        bend += weight * ((2 * slope * outer / (slope + outer) if slope * outer > 0 else 0.0) - slope)
+                        break
+                    beyond += step
             value[i] = values[row, upper] + above * (slope + (1 - share) * bend)
             separation[i], gradient[i] = above * below / span, abs(slope)
         elif up[i]:
@@ -62,12 +70,12 @@ def _cubic(
 
 
 @kernel
-def _slope(values: Floats, depths: Floats, row: int, level: int, step: int, inner: float) -> float:
-    """The harmonic mean of the slopes on the two sides of a level, or zero at a turn."""
-    beyond = level + step
-    while 0 <= beyond < len(depths):
-        if not np.isnan(values[row, beyond]) and depths[beyond] != depths[level]:
-            outer = (values[row, beyond] - values[row, level]) / (depths[beyond] - depths[level])
-            return 2 * inner * outer / (inner + outer) if inner * outer > 0 else 0.0
-        beyond += step
-    return inner
+def between_knots(values: Floats, knots: Floats) -> tuple[Integers, Floats]:
+    """The knot below each value, and the share of the way to the next. Beyond the ends, nothing changes."""
+    below, share = np.zeros(len(values), np.intp), np.zeros(len(values))
+    for i, value in enumerate(values):
+        for inner in range(1, len(knots) - 1):
+            below[i] += value >= knots[inner]
+        low, high = knots[below[i]], knots[below[i] + 1]
+        share[i] = 1.0 if value >= high else (value - low) / (high - low) if value > low else 0.0
+    return below, share

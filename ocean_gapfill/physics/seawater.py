@@ -13,7 +13,7 @@ NUDGE = 1e-3  # of temperature or salinity, for a derivative
 
 
 def is_kelvin(temperature: Floats) -> bool:
-    return bool(np.nanmean(temperature) > 200)
+    return bool(temperature[~np.isnan(temperature)].mean() > 200)
 
 
 def surface_density(celsius: Floats, salinity: Floats) -> Floats:

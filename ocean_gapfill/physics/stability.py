@@ -8,6 +8,7 @@ import numpy as np
 
 from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel, Quantity
+from ocean_gapfill.core.quantiles import quantile
 from ocean_gapfill.core.runs import neighbours
 from ocean_gapfill.physics.levels import OBSERVED, REACH, profiles, ranks
 from ocean_gapfill.physics.seawater import ZERO_CELSIUS, given_density, is_kelvin, surface_density
@@ -96,7 +97,8 @@ def _fit(panel: Panel, columns: tuple[int, ...], sign: float, salinities: tuple[
 
 
 def _spread(values: Floats) -> float:
-    return float(np.nanstd(values)) if np.isfinite(values).any() else 0.0
+    known = values[~np.isnan(values)]
+    return float(known.std()) if len(known) else 0.0
 
 
 def _tolerances(heaviness: Floats) -> Floats:
@@ -107,7 +109,7 @@ def _tolerances(heaviness: Floats) -> Floats:
         inversion = heaviness[:, upper] - heaviness[:, lower]
         inversion = inversion[~np.isnan(inversion)]
         if len(inversion) >= FEWEST_ROWS:
-            tolerance[upper, lower] = max(np.quantile(inversion, USUAL), 0)
+            tolerance[upper, lower] = max(quantile(inversion, USUAL), 0)
     own = np.full(levels, np.inf)  # of each level, against the nearest that was observed with it on either side
     for level in range(levels):
         sides = (tolerance[:level, level][::-1], tolerance[level, level + 1 :])

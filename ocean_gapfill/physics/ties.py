@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Mask, Panel, Quantity
+from ocean_gapfill.core.quantiles import median, quantile
 from ocean_gapfill.physics.seawater import ZERO_CELSIUS, Density, is_kelvin, surface_density
 from ocean_gapfill.physics.vectors import Vector
 
@@ -66,15 +67,15 @@ def _together(panel: Panel, *quantities: Quantity) -> Iterator[tuple[int, ...]]:
 
 def _complete_rows(panel: Panel, columns: tuple[int, ...]) -> Floats | None:
     """`(series, row)`: a sample of the rows in which all are observed, if there are enough."""
-    values = panel.values[:, columns]
-    values = values[~np.isnan(values).any(axis=1)]
-    return values[:: len(values) // MOST_ROWS + 1].T if len(values) >= FEWEST_ROWS else None
+    values = panel.values.T[list(columns)]
+    rows = np.flatnonzero(~np.isnan(values).any(axis=0))
+    return values.take(rows[:: len(rows) // MOST_ROWS + 1], axis=1) if len(rows) >= FEWEST_ROWS else None
 
 
 def _misfit(residuals: Floats) -> float:
     """Their root mean square, but for the odd bad reading."""
     size = abs(residuals)
-    return float(np.sqrt(np.mean(size.clip(max=np.quantile(size, 0.995)) ** 2)))
+    return float(np.sqrt(np.mean(size.clip(max=quantile(size, 0.995)) ** 2)))
 
 
 def _orders(panel: Panel) -> Iterator[Order]:
@@ -101,7 +102,7 @@ def _speeds(panel: Panel, candidates: Iterator[tuple[int, ...]]) -> Iterator[tup
         if (rows := _complete_rows(panel, columns)) is not None:
             east, north, speed = rows
             residuals = np.hypot(east, north) - speed
-            if np.quantile(abs(residuals), 0.9) < SPEED_TOLERANCE * speed.mean():
+            if quantile(abs(residuals), 0.9) < SPEED_TOLERANCE * speed.mean():
                 yield columns[:2], (columns[2], max(_misfit(residuals), LEAST_SPEED_MISFIT * float(speed.mean())))
 
 
@@ -114,7 +115,7 @@ def _directions(
             east, north, direction = rows
             speed = np.hypot(east, north)
             degrees = (np.degrees(np.arctan2(east, north)) + turn - direction + 180) % 360 - 180
-            if np.median(abs(degrees)) < DIRECTION_TOLERANCE:
+            if median(abs(degrees)) < DIRECTION_TOLERANCE:
                 misfit = max(_misfit(speed * np.radians(degrees)), LEAST_SPEED_MISFIT * float(speed.mean()))
                 yield columns[:2], (columns[2], turn, misfit)
 
@@ -158,7 +159,7 @@ def _fit_density(panel: Panel, columns: tuple[int, ...], pressure: int | None) -
     coefficients = np.linalg.lstsq(design, excess)[0]
     offset, slope, compression = [*coefficients.tolist(), 0.0][:3]
     residuals = excess - design @ coefficients
-    typical = np.quantile(abs(residuals), 0.9) / NORMAL_90
+    typical = quantile(abs(residuals), 0.9) / NORMAL_90
     if abs(slope) > STEEPEST_SLOPE or not typical < min(DENSITY_SHARE * density.std(), DENSITY_TOLERANCE):
         return None
     persistence = float(np.clip(residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-300), 0, 1))

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ocean_gapfill.core.panel import Fill, Series
-from ocean_gapfill.core.runs import neighbours
 from ocean_gapfill.ensemble.ensemble import Ensemble
 from ocean_gapfill.screen.findings import Finding, Kind
 from ocean_gapfill.screen.screening import Screening
@@ -55,9 +54,13 @@ def _reach_readings(fill: Fill, values: np.ndarray, series: Series, findings: Se
     is_open = np.array([not finding.sure for finding in findings] + [False])
     followed = is_open * np.array([FOLLOWED.get(finding.kind, 1.0) for finding in findings] + [0.0])
 
-    rows = np.flatnonzero(np.isnan(values))
-    edges = np.array(neighbours(~np.isnan(values)))[:, rows]  # (before and after, row)
+    missing = np.isnan(values)
+    rows, known = np.flatnonzero(missing), np.concatenate([[-1], np.flatnonzero(~missing), [len(values)]])
+    readings_before = rows - np.arange(len(rows))
+    edges = np.array([known[readings_before], known[readings_before + 1]])  # (before and after, row)
     near = (number[edges] >= 0).any(axis=0)
+    if not near.any():
+        return
     rows, edges = rows[near], edges[:, near]
     beside, distance = number[edges], abs(edges - rows)
     inside = beside[0] == beside[1]
