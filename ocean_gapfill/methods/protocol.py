@@ -4,13 +4,15 @@ Methods see plain real numbers. By then outliers are hidden, each direction is a
 series that are constant or have fewer than three observations are set aside.
 """
 
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
-import networkx as nx
 import numpy as np
 
 from ocean_gapfill.core.panel import Floats, Panel
 from ocean_gapfill.transforms.anomalies import Anomalies
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 class Estimate(NamedTuple):
@@ -51,7 +53,7 @@ class Resumable(Protocol):
 class Network(Protocol):
     """A fitted method that has a graph to show."""
 
-    def graph(self) -> nx.DiGraph:
+    def graph(self) -> "nx.DiGraph":
         """Nodes are labels. Each arc has `lags`, a tuple of time steps, and a `strength`."""
 
     def to_pgmpy(self) -> Any: ...

@@ -17,7 +17,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.spatial import KDTree
 
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel
 from ocean_gapfill.physics.interpolation import Interpolation, between_knots, interpolate, nearest
@@ -330,6 +329,8 @@ def _fit_moments(
 
 def _mean_square_of_like_choices(count: Floats, squares: Floats, depths: Floats, closest: float) -> Floats:
     """Choices are alike if their levels are near each other, and their neighbours about as far away."""
+    from scipy.spatial import KDTree  # slow to import, and most buoys have no profile
+
     level, up, down = choices = tuple(np.array(list(_choices(len(depths), count.shape[1] - 1))).T)
     spacing = closest / CLOSEST
     distances = np.array([depths[level] - depths[level - up], depths[level + down] - depths[level]])

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import connected_components
 
 from ocean_gapfill.core.panel import Floats, Mask, Panel, Quantity
@@ -104,8 +103,16 @@ def _one_sensor(panel: Panel, overlap: Floats) -> Pairs:
         for sensor in sensors:
             present = [columns_of[quantity] for quantity in sensor if quantity in columns_of]
             for firsts, seconds in combinations(present, 2):
-                matches = linear_sum_assignment(overlap[np.ix_(firsts, seconds)], maximize=True)
-                yield from ((firsts[i], seconds[j]) for i, j in zip(*matches, strict=True))
+                yield from _matched(firsts, seconds, overlap)
+
+
+def _matched(firsts: Sequence[int], seconds: Sequence[int], overlap: Floats) -> Pairs:
+    """One of each, the most alike first. No series is in two pairs."""
+    taken: set[int] = set()
+    for pair in sorted(product(firsts, seconds), key=lambda pair: -overlap[pair]):
+        if taken.isdisjoint(pair):
+            taken.update(pair)
+            yield pair
 
 
 def _named_alike(panel: Panel) -> Pairs:

@@ -5,7 +5,6 @@ and it would join them. So an arc must first pass a test that allows for their m
 """
 
 import numpy as np
-from scipy.fft import next_fast_len, rfft
 from scipy.special import ndtri
 
 from ocean_gapfill.causality.conditioning import standardised
@@ -28,6 +27,8 @@ def associated(values: Floats) -> Mask:
 
 def _significance(anomalies: Floats) -> Floats:
     """Each sum of products, over its spread when one series is shifted in time (Bartlett, by Parseval's theorem)."""
+    from scipy.fft import next_fast_len, rfft
+
     observed = np.isfinite(anomalies).astype(np.float32)
     anomalies = np.nan_to_num(anomalies)
     length = next_fast_len(len(anomalies), real=True)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import networkx as nx
 import numpy as np
 
 from ocean_gapfill.causality.search import Parents
@@ -17,6 +16,7 @@ from ocean_gapfill.methods.ifbn.states import MISSING, Codes, Distribution, Stat
 from ocean_gapfill.methods.protocol import Estimate
 
 if TYPE_CHECKING:
+    import networkx as nx
     from pgmpy.models import DiscreteBayesianNetwork
 
 Evidence = float | tuple[float, float]
@@ -85,7 +85,9 @@ class FittedIFBN:
         mean, variance = states.moments(probability)
         return Distribution(states.edges[:-1], states.edges[1:], probability, float(mean), float(np.sqrt(variance)))
 
-    def graph(self) -> nx.DiGraph:
+    def graph(self) -> "nx.DiGraph":
+        import networkx as nx
+
         graph = nx.DiGraph()
         labels = self.labels
         graph.add_nodes_from(labels)

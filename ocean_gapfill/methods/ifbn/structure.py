@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from ocean_gapfill.causality.conditioning import correlation, standardised
@@ -82,6 +81,7 @@ def _with_small_cliques(
     parents: list[Parents], sizes: Sequence[int], score: BIC, required: Mask
 ) -> list[Parents] | None:
     """Drop the weakest arcs around cliques that are too large for exact inference. None if that cannot be done."""
+    import networkx as nx
 
     def without(source: int, target: int) -> Parents:
         return tuple(node for node in parents[target] if node != source)
