@@ -11,12 +11,13 @@ from benchmarks.speed.measuring import cpu_seconds, profiler
 from ocean_gapfill.simulation import simulate_array, simulate_buoy
 
 HEADER = "work", "small input", "s", "ten times that, s", "ratio"
+METHODS = "auto", *og.methods.METHODS
 
 
 def rows(quick):
     count = 300 if quick else 10_000
     small, large = profiler(count, 5), profiler(10 * count, 5)
-    for method in dict.fromkeys(["auto", *og.methods.METHODS]):
+    for method in METHODS:
         yield _row(f"`{method}`, 5 series", f"{count:,} rows", partial(og.fill_gaps, method=method), small, large)
     yield _row("`find_faults`, 5 series", f"{count:,} rows", og.find_faults, small, large)
 
@@ -37,8 +38,10 @@ def gap(quick):
         ds.u[length : length + length_of_gap, 2] = np.nan
         return ds
 
-    fill = partial(og.fill_gaps, max_gap="36500D")
-    yield _row("`auto`, 5 series", f"a gap of {length:,} rows", fill, with_gap(length), with_gap(10 * length))
+    small, large, size = with_gap(length), with_gap(10 * length), f"a gap of {length:,} rows"
+    for method in METHODS:
+        yield _row(f"`{method}`, 5 series", size, partial(og.fill_gaps, method=method, max_gap="36500D"), small, large)
+    yield _row("`find_faults`, 5 series", size, og.find_faults, small, large)
 
 
 def files(quick):
