@@ -55,26 +55,49 @@ def write_record(ds: xr.Dataset | pd.DataFrame, path: str | os.PathLike[str], ov
     """
     check_output(path, overwrite)
     ds = from_pandas(ds)
+    if not isinstance(ds, xr.Dataset):
+        raise InputError(f"A {type(ds).__name__} cannot be written as a record. Give a Dataset or a DataFrame.")
     with whole_file(path, overwrite) as partial, warnings.catch_warnings():
         warnings.simplefilter("ignore", xr.SerializationWarning)
         if partial.suffix.lower() == ".csv":
             write_csv(orthogonal(ds), partial)
             return
         try:
-            _storable(ds).to_netcdf(partial, format="NETCDF4", engine="netcdf4")
-        except (RuntimeError, ValueError) as error:
+            _write_netcdf(_storable(ds), partial)
+        except (AttributeError, RuntimeError, ValueError) as error:
             raise InputError(f"{path} cannot be written: {error}. Mend that, or write a .csv file.") from error
+
+
+class _HeldBack(list[tuple[Any, Any]]):
+    """Takes the place of xarray's writer of arrays, and only collects them with their places in the file."""
+
+    def add(self, source: Any, target: Any) -> None:
+        self.append((source, target))
+
+
+def _write_netcdf(ds: xr.Dataset, path: Path) -> None:
+    """Define every variable, and only then write values.
+
+    The library goes through all the variables at each change from defining to writing. `to_netcdf` changes once for
+    each variable, which takes seconds for a few hundred series.
+    """
+    arrays = _HeldBack()
+    with xr.backends.NetCDF4DataStore.open(str(path.absolute()), mode="w", format="NETCDF4") as store:
+        ds.dump_to_store(store, writer=arrays)
+        for source, target in arrays:
+            target[...] = np.asarray(source)
 
 
 def _storable(ds: xr.Dataset) -> xr.Dataset:
     """Each variable's storage is chosen anew: what it was read with may not hold what it has become."""
-    ds = renamed(ds, {str(name): str(name).replace("/", "_") for name in ds.variables}).copy()  # "/" parts groups
+    names: dict[Any, str] = {name: str(name).replace("/", "_") for name in ds.variables}  # "/" parts groups
+    ds = renamed(ds, names).copy()
     ds.attrs, ds.encoding = _attributes(ds.attrs), {}
     bounds = {bounds_of(variable): name for name, variable in ds.variables.items()}
     for name, variable in sorted(ds.variables.items(), key=lambda item: item[0] in bounds):
         old, variable.attrs = variable.encoding, _attributes(variable.attrs)
         variable.encoding = {key: old[key] for key in _KEPT if key in old}
-        if set(str(old.get("coordinates", "")).split()) - set(ds.variables):
+        if any(link not in ds.variables for link in str(old.get("coordinates", "")).split()):
             del variable.encoding["coordinates"]
         if is_dates(variable):
             shared = ds.variables[bounds[str(name)]].encoding if name in bounds else old

@@ -29,13 +29,16 @@ _AS_ZEROS = str.maketrans("123456789", "0" * 9)
 _EARLIEST, _LATEST = pd.Timestamp("1678-01-01"), pd.Timestamp("2262-01-01")  # what nanoseconds can hold
 
 
+def shapes_of(texts: list[str]) -> list[str]:
+    """Each text with zeros for its digits. A million times have a handful of shapes to try a pattern on."""
+    shapes = "\0".join(texts).translate(_AS_ZEROS).split("\0")
+    return shapes if len(shapes) == len(texts) else texts
+
+
 def without_zones(cells: pd.Series) -> tuple[pd.Series, pd.Series | None]:
     """The cells without the zone that follows their time of day; and those zones, if there are any."""
-    # Cells that differ in their digits alone have their zone at the same place.
     texts = cells.tolist()
-    shapes = "\0".join(texts).translate(_AS_ZEROS).split("\0")
-    if len(shapes) != len(texts):
-        shapes = texts
+    shapes = shapes_of(texts)
     spans = {shape: (found.end(1), *found.span(2)) for shape in set(shapes) if (found := _ZONED.fullmatch(shape))}
     if not spans:
         return cells, None

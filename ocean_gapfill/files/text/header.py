@@ -23,6 +23,7 @@ HEAD_LINES = 5000  # the header must stand within these
 SAMPLE_LINES = 60  # spread over the file, to learn what its rows of data look like
 HEADER_ROWS = 6  # names, units, formats and the like, between the preamble and the data
 COMMENT = re.compile(rf"(?!{SPREADSHEET_ERROR})(?:#+|%+(?![,;\t])|```|//(?![,;\t])|\*+|!)")
+COMMENT_STARTS = frozenset("#%`/*!")  # which spares a million rows the pattern
 
 Row = list[str]
 
@@ -109,7 +110,7 @@ def _kind(cell: str) -> str:
 def _shapes(lines: list[str]) -> Iterator[Shape]:
     """One for each separator that parts most of the rows into values. One in a remark or a title does not."""
     filled = [line for line in lines if line and not line.isspace()]
-    plain = [line for line in filled if not COMMENT.match(line)]
+    plain = [line for line in filled if line[0] not in COMMENT_STARTS or not COMMENT.match(line)]
     filled = plain if len(plain) > 1 else filled
     sample = filled[:: -(len(filled) // SAMPLE_LINES + 1)]
     rows = {separator: _rows_of_data(sample, separator) for separator in SEPARATORS}

@@ -30,7 +30,7 @@ def read_numbers(cells: pd.Series, file_mark: str | None = ".") -> Floats | None
     codes, spellings = pd.factorize(cells.to_numpy())
     if file_mark == ".":
         try:
-            return np.where(np.isin(spellings, ("", "MM")), "nan", spellings).astype(float)[codes]
+            return np.where((spellings == "") | (spellings == "MM"), "nan", spellings).astype(float)[codes]
         except ValueError:
             pass  # only then is each spelling worth a closer look
     texts = ["" if is_missing(text) else text for text in map(cleaned, spellings)]
@@ -57,9 +57,10 @@ def split_letters(cells: pd.Series, letters: list[str]) -> tuple[pd.Series, np.n
     Where every number has a letter it is a unit or a hemisphere, and no flag.
     """
     ending = tuple(letter + space for letter in letters for space in ("", " "))
-    marked = [text for text in cells.unique() if text.endswith(ending) and _NUMERIC.fullmatch(text.strip()[:-1])]
-    is_marked = cells.isin(marked)
-    if not marked or all(is_marked | (cells == "")):
+    written = "".join(cells.tolist())
+    spellings = cells.unique() if any(letter in written for letter in letters) else ()
+    marked = [text for text in spellings if text.endswith(ending) and _NUMERIC.fullmatch(text.strip()[:-1])]
+    if not marked or ((is_marked := cells.isin(marked)) | (cells == "")).all():
         return cells, None
     bare = cells[is_marked].str.strip()
     return cells.mask(is_marked, bare.str[:-1]), bare.str[-1].reindex(cells.index, fill_value="").to_numpy(object)

@@ -10,7 +10,16 @@ import pandas as pd
 
 from ocean_gapfill.cf.zones import ABBREVIATIONS
 from ocean_gapfill.core.errors import InputError
-from ocean_gapfill.files.text.header import COMMENT, Header, Row, find_header, is_value, split, uncommented
+from ocean_gapfill.files.text.header import (
+    COMMENT,
+    COMMENT_STARTS,
+    Header,
+    Row,
+    find_header,
+    is_value,
+    split,
+    uncommented,
+)
 from ocean_gapfill.files.text.vocabulary import CLOCK, DATE, NUMBER
 
 ODV_STATION_COLUMNS = 9  # from Cruise to Bot. Depth, with SeaDataNet's two identifiers
@@ -93,7 +102,8 @@ def _rows_only(lines: list[str], header: Header) -> tuple[list[str], list[int]]:
     shape, first = header.shape, header.first_data_line
     above = {line for line in lines[:first] if not shape.fits(split(line, shape.separator))}
     body = ["" if line in above else line for line in lines[first:]]
-    marked = {at: split(line, shape.separator) for at, line in enumerate(body) if COMMENT.match(line)}
+    comments = [at for at, line in enumerate(body) if line[:1] in COMMENT_STARTS and COMMENT.match(line)]
+    marked = {at: split(body[at], shape.separator) for at in comments}
     labels = _first_cells(body, marked, header) if marked else set()
     commented_out = []
     for at, row in marked.items():

@@ -13,7 +13,7 @@ from ocean_gapfill.cf.stamps import as_cf_units
 from ocean_gapfill.cf.tally import ZONE_BASIS
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files.text.clocks import in_utc, with_midnights_mended
-from ocean_gapfill.files.text.dates import checked, full_year, read_clocks, read_dates, without_zones
+from ocean_gapfill.files.text.dates import checked, full_year, read_clocks, read_dates, shapes_of, without_zones
 from ocean_gapfill.files.text.header import NoTableError
 from ocean_gapfill.files.text.numbers import decimal_mark, read_numbers
 from ocean_gapfill.files.text.table import Table, lines_named
@@ -200,9 +200,9 @@ def _parts(headings: list[str]) -> dict[str, str]:
 def _dated_rows(cells: pd.Series, roles: dict[str, str]) -> pd.Series:
     """The rows to read a time from. A few with nothing like one are left out, to be counted; many are an error."""
     pattern = DATE if "date" in roles else NUMBER
-    spellings = cells.unique()
-    unlike = [text for text in spellings if not pattern.match(text) and not pattern.match(cleaned(text))]
-    undated = cells.isin([text for text in unlike if not NUMBER.match(cleaned(text))])
+    shapes = shapes_of(cells.tolist())
+    unlike = [shape for shape in set(shapes) if not pattern.match(shape) and not pattern.match(cleaned(shape))]
+    undated = pd.Series(shapes, cells.index, object).isin([each for each in unlike if not NUMBER.match(cleaned(each))])
     return ~undated if undated.mean() <= MOST_UNDATED else pd.Series(True, cells.index)
 
 

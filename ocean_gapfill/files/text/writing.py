@@ -4,9 +4,12 @@ There is one header and nothing else but rows, so any program opens it. What a t
 types, dimensions) is JSON at the foot of the last column, from which `restoring` rebuilds the Dataset.
 """
 
+import csv
 import json
 import os
+from collections.abc import Container
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,22 +38,26 @@ def write_csv(ds: xr.Dataset, path: str | os.PathLike[str]) -> None:
             columns[block] |= own
             entry |= {"block": block, "columns": list(own)}
         else:
-            entry["cells"] = [str(cell) for cell in _cells(variable.values.ravel())]
+            entry["cells"] = _cells(variable.values.ravel()).tolist()
     description = {
         "attrs": ds.attrs,
         "blocks": blocks,
         "variables": {name: variables[str(name)] for name in ds.variables},
     }
-    table = _stacked([pd.DataFrame(block) for block in columns])
-    table.insert(len(table.columns), _free(METADATA, table), _at_the_foot(description, len(table)))
-    table.to_csv(path, index=False, lineterminator="\n", encoding="utf-8", compression=None)
+    table = _stacked(columns)
+    foot = _at_the_foot(description, len(next(iter(table.values()))))
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow([*table, _free(METADATA, table)])
+        writer.writerows(zip(*table.values(), foot, strict=True))
 
 
 def _row_dims(ds: xr.Dataset) -> list[list[str]]:
     """The dimensions that run down the rows, time first. Each time axis has a block of rows to itself."""
     stamps = [variable for name, variable in ds.variables.items() if variable.dims and _is_time(str(name), variable)]
-    axes = {str(max(variable.dims, key=ds.sizes.__getitem__)): None for variable in stamps or ds.data_vars.values()}
-    on_axis = {axis: [variable for variable in ds.data_vars.values() if axis in variable.dims] for axis in axes}
+    data = [ds.variables[name] for name in ds.data_vars]
+    axes = {str(max(variable.dims, key=ds.sizes.__getitem__)): None for variable in stamps or data}
+    on_axis = {axis: [variable for variable in data if axis in variable.dims] for axis in axes}
     used = [axis for axis in axes if on_axis[axis]] or list(axes)
     if len(used) > 1:
         return [[axis] for axis in used]
@@ -87,7 +94,7 @@ def _entry(variable: xr.Variable, is_coordinate: bool) -> dict[str, Any]:
 def _unnamed_keys(ds: xr.Dataset, dims: list[str]) -> dict[str, np.ndarray]:
     """A dimension with no coordinate is numbered, so that each row still says where it belongs."""
     positions = np.indices([ds.sizes[dim] for dim in dims])
-    return {guarded(dim): position.ravel() for dim, position in zip(dims, positions, strict=True) if dim not in ds}
+    return {guarded(dim): _cells(each.ravel()) for dim, each in zip(dims, positions, strict=True) if dim not in ds}
 
 
 def _columns(ds: xr.Dataset, name: str, row_dims: list[str]) -> dict[str, np.ndarray]:
@@ -108,17 +115,22 @@ def _labels(ds: xr.Dataset, dim: str) -> list[str]:
 
 
 def _cells(values: np.ndarray) -> np.ndarray:
+    """Values as text. Each distinct one is spelled once, for most are blanks or repeats."""
     match values.dtype.kind:
         case "M":
             known = values[~np.isnat(values)]
             unit: Any = next(unit for unit in ("s", "ms", "us", "ns") if (known.astype(f"M8[{unit}]") == known).all())
-            return np.where(np.isnat(values), "", np.datetime_as_string(values, unit))
+            return np.where(np.isnat(values), "", np.datetime_as_string(values, unit)).astype(object)
         case "b" | "m":
-            return values.astype(np.int64)
+            return _cells(values.astype(np.int64))
         case "O" | "S" | "U":
             codes, distinct = pd.factorize(values.astype(object))
             return np.array([*map(_text, distinct), ""], object)[codes]
-    return values
+    if values.dtype.kind == "c" or values.itemsize > 8:
+        return values.astype(str).astype(object)
+    codes, bits = pd.factorize(values.view(f"u{values.itemsize}"))  # by their bits, which keep -0.0 apart from 0.0
+    numbers = bits.view(values.dtype)
+    return np.where(np.isnan(numbers), "", numbers.astype(str)).astype(object)[codes]
 
 
 def _text(value: Any) -> str:
@@ -127,15 +139,19 @@ def _text(value: Any) -> str:
     return guarded(value.decode("latin-1") if isinstance(value, bytes) else str(value))
 
 
-def _stacked(blocks: list[pd.DataFrame]) -> pd.DataFrame:
+def _stacked(blocks: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Each block's rows below those of the one before, and blank in the others' columns."""
     if len(blocks) == 1:
         return blocks[0]
-    # As text, or the blanks beside another block would turn integers into floats.
-    return pd.concat([block.astype(str).where(block.notna()) for block in blocks], ignore_index=True)
+    blanks = [np.full(len(next(iter(block.values()))), "", object) for block in blocks]
+    return {
+        heading: np.concatenate([block.get(heading, blank) for block, blank in zip(blocks, blanks, strict=True)])
+        for heading in dict.fromkeys(heading for block in blocks for heading in block)
+    }
 
 
-def _free(heading: str, table: pd.DataFrame) -> str:
-    return _free(f"{heading}_", table) if heading in table else heading
+def _free(heading: str, taken: Container[str]) -> str:
+    return _free(f"{heading}_", taken) if heading in taken else heading
 
 
 def _at_the_foot(description: dict[str, Any], rows: int) -> list[str]:
