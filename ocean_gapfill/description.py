@@ -227,7 +227,7 @@ def _ruling(flag: Flag, settings: Settings) -> str:
 def _of_codes(record: Record, name: str, known: KnownColumn | None) -> Decision:
     settings = record.settings
     blanked = blanked_codes(record.dataset, name, settings)
-    documented = list(known.column.missing) if known and known.is_signed else []
+    documented = known.documented_codes if known else ()
     if name in settings.missing_codes:
         codes, reasons = list(settings.missing_codes[name]), [BY_THE_SETTINGS]
     else:

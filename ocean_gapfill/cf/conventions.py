@@ -20,6 +20,11 @@ class KnownColumn(NamedTuple):
     provider: str
     is_signed: bool  # the file says whose it is; a table with only its headings may have been edited on the way
 
+    @property
+    def documented_codes(self) -> tuple[float, ...]:
+        """The codes for missing that hold without evidence from the values."""
+        return self.column.missing if self.is_signed else ()
+
 
 def identity(ds: xr.Dataset) -> list[object]:
     """What the file's attributes say of whose it is."""

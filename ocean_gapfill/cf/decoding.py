@@ -130,9 +130,7 @@ def _with_dates(ds: xr.Dataset) -> xr.Dataset:
             tick = pd.Timedelta(1, units).to_timedelta64()
             decoded[name] = xr.Variable(decoded[name].dims, decoded[name].values / tick, attrs)
     changed = {name: variable for name, variable in decoded.items() if variable is not ds.variables[name]}
-    if changed:
-        coordinates = {name: changed.pop(name) for name in list(changed) if name in ds.coords}
-        ds = ds.assign_coords(coordinates).assign(changed)
+    ds = rebuilt(ds, changed) if changed else ds
     if "time" in ds.dims and not _has_time(ds):
         ds = ds.assign_coords(time=np.arange(ds.sizes["time"]))
     return ds
@@ -174,8 +172,8 @@ def _masked(ds: xr.Dataset, name: str, known: KnownColumn | None, settings: Sett
     """The variable if it has to change, and the values taken out of it that the file does not itself call missing."""
     variable = _with_unpacked_range(ds.variables[name])
     values, unwritten = variable.values, _unwritten(ds.variables[name], ds.attrs)
-    if known and known.is_signed and name not in settings.missing_codes:
-        unwritten |= evidence.among(values, known.column.missing)
+    if known and name not in settings.missing_codes:
+        unwritten |= evidence.among(values, known.documented_codes)
 
     if name in settings.missing_codes:
         codes = list(settings.missing_codes[name])

@@ -45,15 +45,15 @@ def missing_codes(values: Floats) -> list[float]:
         return []
     candidates, counts = np.unique(values[suspect], return_counts=True)
     readings = values[~suspect].astype(float)
-    found = []
-    for candidate, count in zip(candidates.tolist(), counts.tolist(), strict=True):
-        if not readings.size:
-            is_missing = _is_code_alone(candidate, count)
-        else:
-            is_missing = _stands_apart(candidate, count, readings) or _breaks_in(candidate, count, values, suspect)
-        if is_missing:
-            found.append(candidate)
-    return nearest_codes(found)
+    counted = list(zip(candidates.tolist(), counts.tolist(), strict=True))
+    if not readings.size:
+        return nearest_codes(code for code, count in counted if _is_code_alone(code, count))
+    low, high = np.quantile(readings, [0.01, 0.99])
+    return nearest_codes(
+        code
+        for code, count in counted
+        if _stands_apart(code, count, readings, low, high) or _breaks_in(code, count, values, suspect)
+    )
 
 
 def nearest_codes(values: Iterable[float]) -> list[float]:
@@ -61,8 +61,8 @@ def nearest_codes(values: Iterable[float]) -> list[float]:
     return [float(USUAL_CODES[np.abs(USUAL_CODES - value).argmin()]) for value in values]
 
 
-def _stands_apart(code: float, count: int, readings: Floats) -> bool:
-    low, high = np.quantile(readings, [0.01, 0.99])
+def _stands_apart(code: float, count: int, readings: Floats, low: float, high: float) -> bool:
+    """Nearly all the readings lie between `low` and `high`."""
     if low <= code <= high:
         return False  # 99 degrees and 999 hPa
     distances = np.abs(readings - code)
@@ -106,7 +106,7 @@ def _resolution(values: Floats) -> float:
 
 
 def are_whole(values: Floats) -> bool:
-    return bool((values % 1 == 0).all())
+    return bool((values == np.floor(values)).all())
 
 
 def counts_rows(values: Floats) -> bool:
@@ -183,9 +183,9 @@ def ceiling(values: Floats) -> float | None:
         return None
     top = values.max()
     at_top = values == top
-    visits = np.count_nonzero(np.diff(at_top, prepend=False) & at_top)
     if at_top.sum() < FEWEST_REPEATS:
         return None
+    visits = np.count_nonzero(np.diff(at_top, prepend=False) & at_top)
     levels, counts = np.unique(values, return_counts=True)
     is_full_scale = top in (1, 100)
     # A rounded wave also lingers at its crest, but less than thrice as long as at the next value.
@@ -208,9 +208,10 @@ def reach_above(bound: float, values: Floats) -> float:
     >>> reach_above(100, np.r_[np.arange(60.0, 104), 250])
     103.0
     """
-    within, beyond = values[values <= bound], np.unique(values[values > bound])
-    if not beyond.size or not within.size:
+    is_beyond = values > bound
+    if not is_beyond.any() or is_beyond.all():
         return bound
+    within, beyond = values[~is_beyond], np.unique(values[is_beyond])
     widest_step = max(np.ptp(np.quantile(within, [0.02, 0.98])) / 20, 2 * _resolution(values))
     chain = np.r_[bound, beyond]
     breaks = np.flatnonzero(np.diff(chain) > widest_step)

@@ -79,6 +79,8 @@ def with_losses(column: xr.Variable, lost: Mapping[Dropped, Mask]) -> xr.Variabl
 
 def codes(values: np.ndarray) -> Integers:
     """Each value's rank among the distinct ones, and -1 for a missing one."""
+    if values.dtype.kind == "f" and len(values) > 1 and (values[1:] > values[:-1]).all():  # as most times do
+        return np.arange(len(values))
     return pd.factorize(values, sort=True)[0]
 
 

@@ -17,14 +17,16 @@ WIDEST_SITE = 5  # degrees; over so little, the sun and the tides are alike enou
 
 def as_columns(values: np.ndarray, variable: xr.Variable, dim: str) -> np.ndarray:
     """An array in the variable's shape as `(time, place)`."""
-    return np.moveaxis(values, variable.dims.index(dim), 0).reshape(variable.sizes[dim], -1)
+    axis = variable.dims.index(dim)
+    return (np.moveaxis(values, axis, 0) if axis else values).reshape(variable.shape[axis], -1)
 
 
 def from_columns(columns: np.ndarray, variable: xr.Variable, dim: str) -> np.ndarray:
     """The reverse, which leaves any leading axes as they are."""
     axis, lead = variable.dims.index(dim), columns.ndim - 2
     others = [size for i, size in enumerate(variable.shape) if i != axis]
-    return np.moveaxis(columns.reshape(*columns.shape[:-1], *others), lead, lead + axis)
+    values = columns.reshape(*columns.shape[:-1], *others)
+    return np.moveaxis(values, lead, lead + axis) if axis else values
 
 
 def labelled_columns(ds: xr.Dataset, name: str, dim: str, sampled: Mask) -> list[tuple[int, str, str]]:

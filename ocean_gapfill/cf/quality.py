@@ -97,6 +97,9 @@ class Flag:
 
 
 def spread_like(variable: xr.Variable, like: xr.Variable) -> np.ndarray:
+    """A variable's values in the shape of another."""
+    if variable.dims == like.dims:
+        return variable.values
     own = [dim for dim in variable.dims if dim not in like.dims]
     return variable.squeeze(own).set_dims(dict(like.sizes)).values
 

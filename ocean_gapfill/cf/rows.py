@@ -47,7 +47,9 @@ def blanked(variable: xr.Variable, blank: Mask) -> xr.Variable:
 
 def take(variable: xr.Variable, dim: Hashable, rows: Integers) -> xr.Variable:
     """The given rows, where -1 is a blank one."""
-    return blanked(variable.to_base_variable().isel({dim: rows}), _along(rows < 0, variable, dim))
+    values = variable.values.take(rows, variable.dims.index(dim))
+    taken = xr.Variable(variable.dims, values, variable.attrs, variable.encoding)
+    return blanked(taken, _along(rows < 0, variable, dim))
 
 
 def is_blank(values: np.ndarray) -> Mask:
@@ -74,29 +76,31 @@ def parallel_dims(ds: xr.Dataset, dim: str) -> list[Hashable]:
 
 def with_rows(ds: xr.Dataset, dim: str, time: str, times: Floats) -> xr.Dataset:
     """The Dataset on the given times, which include its own."""
+    stamps = ds.variables[time].values
+    return rebuilt(ds, on_rows(ds, dim, time, Clock.of(stamps).numbers(stamps), times))
+
+
+def on_rows(ds: xr.Dataset, dim: str, time: str, given: Floats, times: Floats) -> dict[Hashable, xr.Variable]:
+    """The variables that change when rows at the `given` times are spread among more."""
     stamps = ds.variables[time]
-    clock = Clock.of(stamps.values)
-    given = clock.numbers(stamps.values)
     earlier = np.searchsorted(given, times, "right") - 1
     new = given[earlier] != times
-    rows = np.where(new, -1, earlier)
+    rows, before = np.where(new, -1, earlier), earlier.clip(0)
     changed: dict[Hashable, xr.Variable] = {}
     for along in (dim, *parallel_dims(ds, dim)):
         for name, variable in ds.variables.items():
             if name == time or name == bounds_of(stamps):
-                if along == dim and is_dates(variable) == clock.dated:
-                    changed[name] = _continued(
-                        variable, dim, earlier.clip(0), new, (times - given[earlier.clip(0)])[new]
-                    )
+                if along == dim and is_dates(variable) == is_dates(stamps):
+                    changed[name] = _continued(variable, dim, before, new, (times - given[before])[new])
                 elif along == dim:
                     changed[name] = take(variable, dim, rows)
             elif name == dim and variable.dtype.kind in "iu":  # it counts the rows
                 changed[name] = xr.Variable(dim, np.arange(len(times), dtype=np.int32), variable.attrs)
             elif name == along:  # a coordinate may have no blanks
-                changed[name] = take(variable, along, earlier.clip(0))
+                changed[name] = take(variable, along, before)
             elif along in variable.dims:
                 changed[name] = keep_position(name, take(variable, along, rows), along, _along(new, variable, along))
-    return rebuilt(ds, changed)
+    return changed
 
 
 def _along(mask: Mask, variable: xr.Variable, dim: Hashable) -> Mask:

@@ -7,9 +7,10 @@ import numpy as np
 import xarray as xr
 
 from ocean_gapfill.cf.clock import Clock
+from ocean_gapfill.cf.conventions import known_columns
 from ocean_gapfill.cf.decoding import with_missing_blanked
 from ocean_gapfill.cf.roles import COMPANIONS
-from ocean_gapfill.cf.rows import rebuilt, renamed, with_rows
+from ocean_gapfill.cf.rows import on_rows, rebuilt, renamed
 from ocean_gapfill.cf.seal import sealed
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.tally import is_utc, with_notes
@@ -34,11 +35,23 @@ def merge(records: dict[Path, xr.Dataset], settings: Settings) -> xr.Dataset:
     first, *others = _yielding_lone_levels([join(family, settings) for family in families])
     for other in others:
         first = Source.of(first.path, _beside(first, other, settings), settings)
-    # A joined series shows what its pieces could not: a day of nothing but 99.0 is a code only beside other days.
-    joined = {name for family in families if len(family) > 1 for source in family for name in source.names}
-    settled = {name for source in sources for name in source.names if name in records[source.path]} - joined
-    ds = with_missing_blanked(first.ds, settings, settled)
+    ds = with_missing_blanked(first.ds, settings, _settled(families))
     return sealed(with_notes(ds, _zone_notes(sources)), settings)
+
+
+def _settled(families: list[list[Source]]) -> set[str]:
+    """The series whose missing values are all known: they come from one file, or their provider documents its codes.
+
+    The others show what their pieces could not. A day of nothing but 99.0 is a code only beside other days.
+    """
+    names: set[str] = set()
+    unsettled: set[str] = set()
+    for family in families:
+        for source in family:
+            documented = {name for name, known in known_columns(source.ds).items() if known.documented_codes}
+            names |= source.names.keys()
+            unsettled |= source.names.keys() - documented if len(family) > 1 else set()
+    return names - unsettled
 
 
 def _zone_notes(sources: list[Source]) -> list[str]:
@@ -98,7 +111,8 @@ def _beside(first: Source, second: Source, settings: Settings) -> xr.Dataset:
     other = relinked(second._replace(ds=other), _new_names(ds, other, first, second, aligned) | aligned, settings)
     added = {name: variable for name, variable in other.variables.items() if name not in ds.variables}
     merged = rebuilt(ds, added).set_coords([name for name in other.coords if name in added])
-    return merged.drop_attrs(deep=False).assign_attrs(combined_attributes([ds.attrs, other.attrs]))
+    merged.attrs = combined_attributes([ds.attrs, other.attrs])
+    return merged
 
 
 def _tolerance(times: np.ndarray) -> float:
@@ -133,9 +147,8 @@ def _on_both(
     widened = []
     for each, name, rows in ((ds, time, own), (other, their_time, theirs)):
         given = each.variables[name]
-        each = rebuilt(each, {name: xr.Variable(given.dims, stamps[np.searchsorted(times, rows)], given.attrs)})
-        each = with_rows(each, str(given.dims[0]), name, times)
-        widened.append(rebuilt(each, {name: xr.Variable(given.dims, stamps, given.attrs, given.encoding)}))
+        changed = on_rows(each, str(given.dims[0]), name, rows, times) if len(times) > len(rows) else {}
+        widened.append(rebuilt(each, changed | {name: xr.Variable(given.dims, stamps, given.attrs, given.encoding)}))
     return widened[0], widened[1]
 
 

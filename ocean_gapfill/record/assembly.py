@@ -1,6 +1,7 @@
 """Put the estimates of panels back on the rows of a variable."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from ocean_gapfill.cf.companions import Parts
 from ocean_gapfill.cf.fill_flags import FillFlag
 from ocean_gapfill.cf.manual import manual_cells
 from ocean_gapfill.cf.places import as_columns, from_columns
-from ocean_gapfill.cf.quality import State, given_values, set_aside
+from ocean_gapfill.cf.quality import given_values, set_aside
 from ocean_gapfill.core.panel import Fill, Floats, Integers, Panel
 from ocean_gapfill.physics.instruments import instruments, strings
 from ocean_gapfill.record.panels import Target
@@ -72,8 +73,7 @@ def decide(timeline: Timeline, targets: Targets, panels: Sequence[Panel], policy
 def gaps_of(targets: Sequence[Target], timeline: Timeline) -> Gaps:
     """The gaps of a series, over all the rates at which it was sampled."""
     column = targets[0].column
-    rejected = column.states == State.REJECTED
-    wanting = np.any([rejected, *(target.gaps for target in targets)], axis=0)
+    wanting = reduce(np.logical_or, (target.gaps for target in targets), column.rejected)
     return Gaps.of(column, wanting, timeline)
 
 
@@ -129,7 +129,7 @@ def _reject(value: np.ndarray, columns: list[Column], earlier: np.ndarray | None
     """Take the rejected values out, and return them with those of an earlier fill."""
     rejected = np.zeros(value.shape, bool)
     for column in columns:
-        rejected[:, column.index] = column.states == State.REJECTED
+        rejected[:, column.index] = column.rejected
     if earlier is None and not rejected.any():
         return None
     original = np.where(rejected & ~np.isnan(value), value, np.nan if earlier is None else earlier)
@@ -158,8 +158,9 @@ def _write_estimates(parts: Parts, target: Target, fill: Fill, rows: Integers) -
     column, at = target.column, (target.row_map.cells[rows], target.position)
     parts.value[rows] = _as_given(fill.value[at], column)
     parts.standard_error[rows] = fill.standard_error[at] / column.scale
-    is_whole_circle = fill.upper[at] - fill.lower[at] >= 360  # such a band stays 0 to 360, in any range of directions
-    for edge, estimated in ((parts.lower, fill.lower[at]), (parts.upper, fill.upper[at])):
+    lower, upper = fill.lower[at], fill.upper[at]
+    is_whole_circle = upper - lower >= 360  # such a band stays 0 to 360, in any range of directions
+    for edge, estimated in ((parts.lower, lower), (parts.upper, upper)):
         edge[rows] = np.where(is_whole_circle, estimated / column.scale, _as_given(estimated, column))
     if parts.samples is not None and fill.samples is not None:
         parts.samples[:, rows] = _as_given(fill.samples[:, *at], column)

@@ -45,8 +45,9 @@ def findings_table(
 
 
 def as_attribute(findings: pd.DataFrame) -> str:
-    times = {name: [time_text(stamp) for stamp in findings[name]] for name in ("start", "end")}
-    return json.dumps(findings.assign(**times).to_dict("records"))
+    columns = {name: findings[name].tolist() for name in COLUMNS}
+    columns |= {name: list(map(time_text, columns[name])) for name in ("start", "end")}
+    return json.dumps([dict(zip(COLUMNS, row, strict=True)) for row in zip(*columns.values(), strict=True)])
 
 
 def time_text(stamp: Any) -> str | int | float:

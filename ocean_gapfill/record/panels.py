@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ocean_gapfill.cf.limits import check_grid
-from ocean_gapfill.cf.quality import State
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.panel import Floats, Integers, Mask, Panel, Series
 from ocean_gapfill.record.resampling import resample
@@ -206,7 +205,10 @@ def _map_rows(rows: Floats, group: _Group, first: int, length: int) -> RowMap:
 
 def _enter_values(column: Column, row_map: RowMap, values: Floats) -> Mask:
     """Put a series into its column of the panel, and say which of its rows are gaps."""
-    good, held, rejected = column.good, column.held, column.states == State.REJECTED
+    good, held, rejected = column.good, column.held, column.rejected
+    if row_map.slots.all():  # as in most records, each row has a cell to itself
+        values[row_map.cells] = np.where(good, column.values.astype(float) * column.scale, np.nan)
+        return ~held
     has_value = np.zeros(len(values), bool)
     # The last one written to a cell stands: the row that is due, or else the most central of the others.
     for rows in (row_map.spares, np.flatnonzero(row_map.slots)):

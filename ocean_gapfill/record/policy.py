@@ -12,7 +12,6 @@ import numpy as np
 
 from ocean_gapfill.cf.clock import DAY, Clock
 from ocean_gapfill.cf.fill_flags import OBSERVED, FillFlag
-from ocean_gapfill.cf.quality import State
 from ocean_gapfill.cf.settings import Period
 from ocean_gapfill.core.panel import SPEED_OF, Floats, Integers, Mask
 from ocean_gapfill.sampling.columns import Column
@@ -56,9 +55,12 @@ class Gaps:
     @classmethod
     def between(cls, observed: Mask, missing: Mask, times: Floats) -> "Gaps":
         rows, held = np.flatnonzero(missing), np.flatnonzero(observed)
-        after, number, sizes = np.unique(np.searchsorted(held, rows), return_inverse=True, return_counts=True)
-        edges = times[np.r_[0, held, -1]]
-        return cls(rows, number, sizes, edges[after], edges[after + 1], (after > 0) & (after < len(held)))
+        following = np.searchsorted(held, rows)  # the position, among the observations, of the one after each row
+        is_first = np.diff(following, prepend=-1) > 0
+        after, number = following[is_first], np.cumsum(is_first) - 1
+        edges = np.concatenate([[0], held, [-1]])
+        starts, ends = times[edges[after]], times[edges[after + 1]]
+        return cls(rows, number, np.bincount(number), starts, ends, (after > 0) & (after < len(held)))
 
     @property
     def spans(self) -> Floats:
@@ -101,11 +103,10 @@ class Policy:
             column, gaps, _, climatology = candidate
             filled = (self._fillable(candidate) & ~gap_left)[gaps.number]
             filled &= ~self._in_leave_period(column.series.label, column.series.variable, times[gaps.rows])
-            yield np.select(
-                [~filled, ~gaps.inside[gaps.number], climatology],
-                [FillFlag.MISSING, FillFlag.EXTRAPOLATED, FillFlag.CLIMATOLOGY],
-                FillFlag.INTERPOLATED,
-            )
+            flags = np.where(climatology, FillFlag.CLIMATOLOGY, FillFlag.INTERPOLATED)
+            flags[~gaps.inside[gaps.number]] = FillFlag.EXTRAPOLATED
+            flags[~filled] = FillFlag.MISSING
+            yield flags
 
     def string_flags(self, string: Sequence[Candidate], alone: Sequence[Integers], times: Floats) -> Iterator[Integers]:
         """The sensors of a string fail one by one, and keep the flags that they got `alone`.
@@ -216,4 +217,4 @@ def _calm(column: Column, timeline: Timeline) -> Mask:
             calm |= each.good & (each.values == 0)
         for each in speeds:
             calm &= ~(each.good & (each.values > 0))
-    return calm & (column.states == State.EMPTY)
+    return calm & ~column.sampled

@@ -1,6 +1,7 @@
 """Each series of a Dataset on the rows of its time axis, with the state of each value."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import xarray as xr
@@ -31,16 +32,20 @@ class Column:
         """Panels hold directions in degrees."""
         return 360 / self.full_circle if self.series.circular else 1.0
 
-    @property
+    @cached_property
     def good(self) -> Mask:
         return self.states == State.GOOD
 
-    @property
+    @cached_property
+    def rejected(self) -> Mask:
+        return self.states == State.REJECTED
+
+    @cached_property
     def held(self) -> Mask:
         """The values that come back as they were given."""
         return self.states <= State.UNTRUSTED
 
-    @property
+    @cached_property
     def sampled(self) -> Mask:
         return self.states != State.EMPTY
 
@@ -72,7 +77,7 @@ def read_columns(
                 states[during & (states[:, index] != State.EMPTY), index] = State.REJECTED
     states[manual_cells(ds, name, dim)] = State.UNTRUSTED
 
-    good = [values[states[:, index] == State.GOOD, index] for index, _, _ in places]
+    good = [values[:, index][states[:, index] == State.GOOD] for index, _, _ in places]
     observed, shared = np.concatenate([[], *good]), read_meaning(name, variable, good)
     depths, stations = depths_of(ds, name, dim, levels), column_stations(ds, name, dim)
     signed = _is_signed(observed, shared.full_circle / 2)

@@ -44,7 +44,7 @@ def without_spoiled(columns: list[Column], ds: xr.Dataset) -> list[Column]:
         # Of twin sensors at one place, nothing says which belongs to which.
         single = {quantity: own[0] for quantity, own in positions.items() if len(own) == 1}
         for quantity in single.keys() & _SPOILS.keys():
-            rejected = columns[single[quantity]].states == State.REJECTED
+            rejected = columns[single[quantity]].rejected
             partners = [single[other] for other in _SPOILS[quantity] if other in single] if rejected.any() else []
             for position in partners:
                 partner = spoiled[position]

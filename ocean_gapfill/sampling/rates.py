@@ -59,10 +59,14 @@ class Eras(NamedTuple):
         return cls(np.array([step]), np.empty(0))
 
     def step_at(self, times: Floats) -> Floats:
+        if not self.changes.size:
+            return np.full(len(times), self.steps[0])
         return self.steps[np.searchsorted(self.changes, times)]
 
     def without_lapses(self, times: Floats) -> "Eras":
         """A passing stretch of every other value is one of gaps, and takes the step of a faster neighbour."""
+        if not self.changes.size:
+            return self
         samples = np.bincount(np.searchsorted(self.changes, times), minlength=len(self.steps))
         before, after = np.r_[np.inf, self.steps[:-1]], np.r_[self.steps[1:], np.inf]
         neighbour = np.minimum(before, after)
@@ -86,13 +90,15 @@ def find_eras(times: Floats, clock: Clock) -> Eras | None:
     intervals = np.diff(times)
     if len(intervals) < FEWEST_INTERVALS:
         return None
+    if not np.ptp(intervals):
+        return Eras.single(_exact_step(intervals, intervals[0], clock))
     size = min(BLOCK, len(intervals))
     starts, proposed = _proposed_steps(intervals, size)
     if not proposed.size:
         return None
 
     last_blocks = np.flatnonzero(~_alike(proposed[1:], proposed[:-1], SAME_ERA))  # of each era but the final one
-    rough_steps = np.array([np.median(era) for era in np.split(proposed, last_blocks + 1)])
+    rough_steps = np.array([_median(era) for era in np.split(proposed, last_blocks + 1)])
     cuts = []
     for era, block in enumerate(last_blocks):
         around = intervals[starts[block] : starts[block + 1] + size]
@@ -133,6 +139,12 @@ def round_off(value: float, tolerance: float, clock: Clock) -> float:
     return value
 
 
+def _median(values: Floats) -> float:
+    """As `np.median`, whose overhead is most of the work on a dozen values, and which is slow on equal ones."""
+    ordered = np.sort(values)
+    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
+
+
 def _alike(a: Floats, b: Floats | float, factor: float = SAME_INTERVAL) -> Mask:
     return (a < b * factor) & (b < a * factor)
 
@@ -147,15 +159,18 @@ def _proposed_steps(intervals: Floats, size: int) -> tuple[Integers, Floats]:
     """The first interval and the step of each block that has one."""
     last_start = len(intervals) - size
     starts = np.append(np.arange(0, last_start, size), last_start)
-    steps = _block_steps(intervals[starts[:, None] + np.arange(size)])
+    blocks = np.append(intervals[: (len(starts) - 1) * size], intervals[last_start:]).reshape(-1, size)
+    # Most blocks have lost nothing, and need no judging.
+    steps, is_uneven = blocks[:, 0].copy(), (blocks != blocks[:, :1]).any(axis=1)
+    steps[is_uneven] = _block_steps(blocks[is_uneven])
     if len(starts) > FEW_BLOCKS:
         # A block that straddles a change has a step of its own, which neither neighbour confirms.
         agrees = _alike(steps[1:], steps[:-1], SAME_STEP)
         confirmed = np.append(agrees, False) | np.append(False, agrees)
         starts, steps = starts[confirmed], steps[confirmed]
     if len(intervals) > 2 * EDGE:
-        starts = np.r_[0, starts, len(intervals) - EDGE]
-        steps = np.r_[_even_step(intervals[:EDGE]), steps, _even_step(intervals[-EDGE:])]
+        starts = np.concatenate([[0], starts, [len(intervals) - EDGE]])
+        steps = np.concatenate([[_even_step(intervals[:EDGE])], steps, [_even_step(intervals[-EDGE:])]])
     has_step = np.isfinite(steps)
     return starts[has_step], steps[has_step]
 
@@ -165,14 +180,15 @@ def _block_steps(blocks: Floats) -> Floats:
     size = blocks.shape[1]
     lower_quartile = np.sort(blocks, axis=1)[:, [size // 4]]
     is_single = _alike(blocks, lower_quartile)
-    steps = (blocks * is_single).sum(axis=1) / is_single.sum(axis=1)
-    is_common = is_single.mean(axis=1) >= (COMMON_SHARE if size == BLOCK else COMMON_SHARE_OF_SHORT_BLOCK)
+    singles = is_single.sum(axis=1)
+    steps = (blocks * is_single).sum(axis=1) / singles
+    is_common = singles / size >= (COMMON_SHARE if size == BLOCK else COMMON_SHARE_OF_SHORT_BLOCK)
     divides_most = _is_multiple(blocks / steps[:, None]).mean(axis=1) >= MULTIPLES_SHARE
     return np.where(is_common & divides_most, steps, np.nan)
 
 
 def _even_step(intervals: Floats) -> float:
-    step = float(np.median(intervals))
+    step = _median(intervals)
     return step if _alike(intervals, step, SAME_STEP).all() else np.nan
 
 
@@ -181,8 +197,8 @@ def _without_bursts(times: Floats) -> Floats:
     intervals = np.diff(times)
     if len(intervals) < FEWEST_INTERVALS + 2:
         return times
-    decile = len(intervals) // 10
-    is_first = np.append(True, intervals > PAUSE * np.partition(intervals, decile)[decile])
+    lowest_decile = np.sort(intervals)[len(intervals) // 10]  # `partition` is slower where most are equal
+    is_first = np.append(True, intervals > PAUSE * lowest_decile)
     firsts = np.flatnonzero(is_first)  # of each group of stamps without a pause
     if len(firsts) < FEWEST_INTERVALS:
         return times
@@ -196,7 +212,7 @@ def _without_bursts(times: Floats) -> Floats:
     is_burst = is_brief & recurs
     if (is_burst & (followed > 0)).sum() < FEWEST_BURSTS:
         return times
-    if durations.max() > 2 * np.median(periods[is_burst]):
+    if durations.max() > 2 * _median(periods[is_burst]):
         return times  # an instrument that also runs without pause has outages, not bursts
 
     # Bursts are known by their length from here on, since one beside an outage has no period.
@@ -228,7 +244,7 @@ def _exact_step(intervals: Floats, rough: float, clock: Clock) -> float:
         return months * month
 
     # Where most intervals are equal but for rounding, they are the step, however odd it is.
-    equal = single[np.abs(single - np.median(single)) < 1e-4 * mean]
+    equal = single[np.abs(single - _median(single)) < 1e-4 * mean]
     if len(equal) >= 0.8 * len(single):
         return round_off(float(equal.mean()), 1e-5 * mean, clock)
     standard_error, clock_drift = single.std() / np.sqrt(len(single)), 1e-3 * mean

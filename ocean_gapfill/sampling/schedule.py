@@ -38,7 +38,7 @@ class Grid:
         stride = len(times) // MOST_STAMPS | 1  # odd, so that stamps which alternate are both seen
         times = times[::stride]
         centre = _usual_time(times, step, clock)
-        phases = (times - centre) / step % 1
+        phases = _phases(times, centre, step)
         on_border = [(np.abs(phases - (1 - reach)) < NEAR_BORDER).sum() for reach in REACHES]
         return cls(step, centre, REACHES[int(np.argmin(on_border))])
 
@@ -59,9 +59,7 @@ class Schedule(NamedTuple):
     slots: Floats  # at most one time in each cell
 
     def due(self, rows: Floats) -> Mask:
-        due = np.zeros(len(rows), bool)
-        due[np.searchsorted(rows, self.slots)] = True
-        return due
+        return among_ordered(rows, self.slots)
 
 
 def every_row(rows: Floats, step: float) -> Schedule:
@@ -98,6 +96,13 @@ def union(*times: Floats) -> Floats:
     return merged[np.append(True, merged[1:] != merged[:-1])]
 
 
+def among_ordered(times: Floats, ordered: Floats) -> Mask:
+    """Which of the times are among the ordered ones. On a regular record the two are the same."""
+    if np.array_equal(times, ordered):
+        return np.ones(len(times), bool)
+    return ordered[np.searchsorted(ordered, times).clip(max=len(ordered) - 1)] == times
+
+
 def nearest(ordered: Floats, times: Floats) -> Floats:
     """For each time, the nearest of the ordered ones."""
     after = np.searchsorted(ordered, times).clip(max=len(ordered) - 1)
@@ -105,9 +110,14 @@ def nearest(ordered: Floats, times: Floats) -> Floats:
     return np.where(times - early <= late - times, early, late)
 
 
+def _phases(times: Floats, origin: float, step: float) -> Floats:
+    steps = (times - origin) / step
+    return steps - np.floor(steps)  # several times faster than % 1
+
+
 def _usual_time(times: Floats, step: float, clock: Clock) -> float:
     """A round time on the stamps' usual phase: the commonest one, or for jittered stamps their circular mean."""
-    phases = (times - times[0]) / step % 1
+    phases = _phases(times, times[0], step)
     bins = np.round(phases * PHASE_BINS).astype(int) % PHASE_BINS
     counts = np.bincount(bins)
     if counts.max() >= USUAL_PHASE_SHARE * len(times):

@@ -15,7 +15,7 @@ from ocean_gapfill.core.panel import Floats, Mask, Quantity
 from ocean_gapfill.sampling.columns import Column, read_columns
 from ocean_gapfill.sampling.derived import without_spoiled
 from ocean_gapfill.sampling.rates import BLOCK, SAME_RATE, Eras, find_eras, lattice, usual_step
-from ocean_gapfill.sampling.schedule import Schedule, every_row, nearest, plan, union
+from ocean_gapfill.sampling.schedule import Schedule, among_ordered, every_row, plan, union
 
 # A series has a schedule of its own if more than this share of its values, or of the rows, are off the rows' schedule.
 OFF_SCHEDULE_SHARE = 0.1
@@ -53,8 +53,7 @@ def read_timeline(
         return Timeline(dim, name, clock, given, rows, tuple(columns), ((every_row(rows, 1.0), followers),))
     times, plans = _Planner(ds, given, clock, columns, settings).plan(targets)
     if len(times) > len(given):
-        is_given = np.zeros(len(times), bool)
-        is_given[np.searchsorted(times, given)] = True
+        is_given = among_ordered(times, given)
         columns = [column.moved_to(is_given) for column in columns]
     schedules = tuple((schedule, tuple(columns[i] for i in followers)) for schedule, followers in plans)
     return Timeline(dim, name, clock, times, times, tuple(columns), schedules)
@@ -68,8 +67,9 @@ class _Planner:
         self.eras = find_eras(rows, clock) or Eras.single(usual_step(rows, clock))
         check_strays(rows, self.eras.steps.max(), clock)
         self.shared = plan(rows, self.eras, rows, clock, len(columns))
-        self.off_schedule = nearest(self.shared.slots, rows) != rows
+        self.off_schedule = ~among_ordered(rows, self.shared.slots)
         self.unused = ~np.any([column.sampled for column in columns], axis=0)
+        self.found: dict[bytes, Eras | None] = {}  # by the rows sampled, which an instrument's series share
 
     def plan(self, targets: list[int]) -> tuple[Floats, list[tuple[Schedule, list[int]]]]:
         """All the rows, and each schedule with the columns that follow it."""
@@ -96,8 +96,9 @@ class _Planner:
             return None
 
         times, tolerance = self.rows[sampled], LATTICE_TOLERANCE * self.eras.steps.min()
-        eras = find_eras(times, self.clock) or lattice(times, tolerance, self.clock)
-        if eras is None:
+        if (key := np.packbits(sampled).tobytes()) not in self.found:
+            self.found[key] = find_eras(times, self.clock) or lattice(times, tolerance, self.clock)
+        if (eras := self.found[key]) is None:
             return None
         eras = eras.without_lapses(times)
 
@@ -105,7 +106,8 @@ class _Planner:
         if slower.sum() > min(BLOCK / 2, OFF_SCHEDULE_SHARE * len(times)):
             is_own = self._is_waves(column) or not self._skips_unused_rows(sampled, slower, eras)
         else:
-            is_own = max(self.off_schedule.mean(), self.off_schedule[sampled].mean()) > OFF_SCHEDULE_SHARE
+            off = self.off_schedule
+            is_own = bool(off.any() and max(off.mean(), off[sampled].mean()) > OFF_SCHEDULE_SHARE)
         return eras.no_faster_than(self.eras) if is_own else None
 
     def _skips_unused_rows(self, sampled: Mask, slower: Mask, eras: Eras) -> bool:
