@@ -1,13 +1,15 @@
 """Every public function and verb, called as users call them, on a short and a long simulated buoy."""
 
 import io
+import os
 from functools import partial
 
 import matplotlib.pyplot as plt
 
 import ocean_gapfill as og
-from benchmarks.speed.measuring import COMMAND, cpu_seconds, wall_seconds
+from benchmarks.speed.measuring import COMMAND, cpu_seconds, output_of
 from ocean_gapfill.causes.sites import open_sites
+from ocean_gapfill.cli import main
 from ocean_gapfill.simulation import simulate_array, simulate_buoy, simulate_reanalysis
 
 SERIES = "wave_height"
@@ -17,11 +19,22 @@ VERBS = (
     "fit buoy.nc -o model.nc",
     "fill buoy.nc -o filled.csv --model model.nc",
     "fill buoy.nc -o filled.nc --reference reanalysis.nc",
+    "fill buoy.nc -o filled.nc --samples 100",
+    f"fill buoy.nc -o filled.nc --var {SERIES} --max-gap 2D",
+    "fill buoy.csv -o filled.csv",
+    "fill west.nc east.nc --each -o each --workers 1",
+    "fill west.nc east.nc --array -o array --workers 1",
+    "fit buoy.nc -o ifbn.nc --method ifbn --graph network.dot --bif network.bif",
     "describe buoy.nc",
-    "check buoy.nc",
+    "check buoy.nc -o review.toml",
+    "check buoy.nc --model model.nc",
     "gaps buoy.nc",
     "causes buoy.nc",
+    "causes buoy.nc --bivariate",
+    "causes buoy.nc --window 10D",
+    "causes west.nc east.nc --plot map.png",
     "validate buoy.nc",
+    "validate buoy.nc --method auto --pattern blackouts --repeats 1",
     f"upsample buoy.nc -o finer.nc --var {SERIES}",
 )
 OF_ONE_SERIES = (
@@ -42,14 +55,31 @@ def functions(quick):
 
 
 def verbs(quick):
-    yield "`demo` (its own 90 days)", wall_seconds(*COMMAND, "demo"), ""
+    if untimed := main.commands.keys() - {"demo", *(verb.split()[0] for verb in VERBS)}:
+        raise RuntimeError(f"Add a run of {sorted(untimed)} to this benchmark.")
+    yield "`demo` (its own 90 days)", _command_seconds("demo"), ""
     columns = []
     for days in _days(quick):
         truth, gappy = simulate_buoy(seed=1, days=days)
         gappy.to_netcdf("buoy.nc")
         simulate_reanalysis(truth).to_netcdf("reanalysis.nc")
-        columns.append([wall_seconds(*COMMAND, *verb.split(), "--overwrite") for verb in VERBS])
+        _table(gappy).to_csv("buoy.csv")
+        for path, (_, site) in zip(("west.nc", "east.nc"), simulate_array(2, days=days), strict=True):
+            site.to_netcdf(path)
+        columns.append([_command_seconds(verb) for verb in VERBS])
     yield from zip((f"`{verb}`" for verb in VERBS), *columns, strict=True)
+
+
+def _command_seconds(line):
+    """CPU time, which other work on the machine disturbs less than it does the clock."""
+    before = os.times()
+    output_of(*COMMAND, *line.split(), "--overwrite")
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
+
+
+def _table(ds):
+    return ds[[name for name in ds if ds[name].ndim == 1]].to_dataframe()
 
 
 def _days(quick):
@@ -75,6 +105,7 @@ def _calls(days):
         "fit": partial(og.fit, ds),
         "Model.fill": partial(model.fill, ds),
         "Model.fill(n_samples=20)": partial(model.fill, ds, n_samples=20),
+        "Model.find_faults": partial(model.find_faults, ds),
         "Model.to_pgmpy": model.to_pgmpy,
         "Model.query": partial(og.fit(ds, "ifbn").query, SERIES, {"wind_speed": 10}),
         "cross_validate": partial(og.cross_validate, ds),
@@ -101,7 +132,7 @@ def _calls(days):
 def _file_calls(days, ds, filled, model):
     record, table, saved = f"buoy{days}.nc", f"buoy{days}.csv", f"model{days}.nc"
     og.write_record(ds, record)
-    ds[[name for name in ds if ds[name].ndim == 1]].to_dataframe().to_csv(table)
+    _table(ds).to_csv(table)
     model.save(saved)
     return {
         "open_record(NetCDF)": partial(og.open_record, record),
@@ -137,5 +168,5 @@ def _drawn(plot, *arguments):
 
 PARTS = [
     (("function", "a month, CPU s", "a year, CPU s"), functions),
-    (("`ocean-gapfill`", "a month, wall s", "a year, wall s"), verbs),
+    (("`ocean-gapfill`", "a month, CPU s", "a year, CPU s"), verbs),
 ]
