@@ -2,7 +2,7 @@
 
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,6 +11,9 @@ from ocean_gapfill.cli import options
 from ocean_gapfill.cli.display import say, say_wrapped, show
 from ocean_gapfill.cli.filling import fill_one
 from ocean_gapfill.cli.running import Verb, check_outputs
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 DAY = 24  # rows
 OUTAGE = slice(40 * DAY, 61 * DAY)
@@ -44,12 +47,12 @@ def demo(output: Path | None, seed: int, overwrite: bool) -> None:
     _fill_outage(truth, gappy, paths, seed, overwrite)
 
 
-def _fill_gaps(truth: Any, gappy: Any, paths: dict[str, Path], seed: int, overwrite: bool) -> None:
+def _fill_gaps(truth: "xr.Dataset", gappy: "xr.Dataset", paths: dict[str, Path], seed: int, overwrite: bool) -> None:
     from ocean_gapfill.simulation import compare_with_truth
 
     say(f"Filling a simulated buoy: {gappy.sizes['time']} hours of {len(gappy)} variables, with storms and outages.")
     og.write_record(gappy, paths["record"], overwrite)
-    filled = fill_one(gappy, paths["result"], paths["report"], None, overwrite, seed=seed)
+    filled = fill_one(gappy, paths["result"], paths["report"], overwrite, seed=seed)
     say()
     show(compare_with_truth(truth, filled, linear=og.fill_gaps(gappy, "linear")))
     say()
@@ -58,7 +61,7 @@ def _fill_gaps(truth: Any, gappy: Any, paths: dict[str, Path], seed: int, overwr
     say(f"Wrote {paths['record']}, {paths['result']} and {paths['report']}")
 
 
-def _fill_outage(truth: Any, gappy: Any, paths: dict[str, Path], seed: int, overwrite: bool) -> None:
+def _fill_outage(truth: "xr.Dataset", gappy: "xr.Dataset", paths: dict[str, Path], seed: int, overwrite: bool) -> None:
     from ocean_gapfill.files.atomic import whole_file
     from ocean_gapfill.simulation import simulate_reanalysis, with_silence
 
@@ -79,7 +82,7 @@ def _fill_outage(truth: Any, gappy: Any, paths: dict[str, Path], seed: int, over
     say(f"Wrote {paths['silent_record']}, {paths['reference']} and {paths['picture']}")
 
 
-def _draw_outage(truth: Any, fills: dict[str, Any], path: Path, overwrite: bool) -> None:
+def _draw_outage(truth: "xr.Dataset", fills: dict[str, "xr.Dataset"], path: Path, overwrite: bool) -> None:
     from matplotlib.figure import Figure
 
     from ocean_gapfill.files.atomic import whole_file

@@ -21,6 +21,8 @@ MOST_WRAPPED_ROWS = 300  # rich takes seconds over thousands of rows
 
 def printable(text: str) -> str:
     """Names come from files, so they must neither steer the terminal nor trip its encoding."""
+    if text.isascii() and text.isprintable():
+        return text
     encoding = sys.stdout.encoding or "utf-8"
     return re.sub(r"[\0-\x1f\x7f-\x9f]", " ", text).encode(encoding, "backslashreplace").decode(encoding)
 
@@ -49,10 +51,8 @@ def show(frame: "pd.DataFrame") -> None:
     if sys.stdout.isatty() and len(frame) <= MOST_WRAPPED_ROWS:
         _show_wrapped(columns, numeric)
         return
-    widths = [max(map(len, column)) for column in columns]
-    align = [str.rjust if right else str.ljust for right in numeric]
-    for row in zip(*columns, strict=True):
-        click.echo("  ".join(pad(cell, width) for cell, pad, width in zip(row, align, widths, strict=True)).rstrip())
+    rows = zip(*map(_aligned, columns, numeric), strict=True)
+    click.echo("\n".join("  ".join(row).rstrip() for row in rows))
 
 
 def show_counts(heading: str, counts: Mapping[str, Mapping[str, int]], keys: Sequence[str]) -> None:
@@ -70,6 +70,11 @@ def show_counts(heading: str, counts: Mapping[str, Mapping[str, int]], keys: Seq
             say_wrapped(name)  # its numbers follow on a line of their own
             name = ""
         click.echo(name.ljust(room) + "".join(map(str.rjust, cells, widths)))
+
+
+def _aligned(cells: list[str], right: bool) -> list[str]:
+    width = max(map(len, cells))
+    return [cell.rjust(width) if right else cell.ljust(width) for cell in cells]
 
 
 def _cell(value: Any) -> str:

@@ -2,19 +2,23 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import ocean_gapfill as og
 from ocean_gapfill.cli import options
 from ocean_gapfill.cli.display import printable, say, say_wrapped, show_counts
-from ocean_gapfill.cli.options import PATH
+from ocean_gapfill.cli.options import PATH, Files
 from ocean_gapfill.cli.references import check_no_stray_grid, show_helpers, show_references
 from ocean_gapfill.cli.running import Verb, check_outputs
 from ocean_gapfill.cli.settings_file import read_settings
 
-Files = tuple[Path, ...]
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from ocean_gapfill.batch.tasks import Outcome
+    from ocean_gapfill.methods import Choice
 
 
 @click.command(cls=Verb)
@@ -85,46 +89,51 @@ def fill(
         outcomes = fill_many(files, output, model=model, **request)
         if array or request["references"]:
             show_helpers([outcome.output for outcome in outcomes if outcome.status == "filled"])
-        _tell(outcomes)
+        _show_outcomes(outcomes)
     else:
-        ds, inputs = og.open_record(*files, settings=known.settings), (files, model_file, request["references"])
-        show_summary(fill_one(ds, output, report, model, overwrite, files[0].name, inputs, **request))
+        ds = og.open_record(*files, settings=known.settings)
+        filled = fill_one(ds, output, report, overwrite, model=model, model_file=model_file, files=files, **request)
+        _show_summary(filled)
         say(f"Wrote {output}" + (f" and {report}" if report else ""))
 
 
 def fill_one(
-    ds: Any,
+    ds: "xr.Dataset",
     output: Path,
     report: Path | None,
-    model: Any,
     overwrite: bool,
-    title: str = "",
-    inputs: Any = None,
-    **request: Any,
-) -> Any:
+    *,
+    method: "Choice" = "auto",
+    model: "og.Model | None" = None,
+    model_file: Path | None = None,
+    settings: "og.Settings | None" = None,
+    references: Files = (),
+    files: Files = (),
+    **choices: Any,
+) -> "xr.Dataset":
     """Fill a record, and write it and its report. The record and its references are read once for both."""
     from ocean_gapfill.fill import fit_and_fill
     from ocean_gapfill.model import FillOptions
     from ocean_gapfill.record import read_record
     from ocean_gapfill.references import open_references
 
-    record = read_record(ds, request.pop("settings", None))
-    references = open_references(request.pop("references", None), record, model.references if model else None)
+    record = read_record(ds, settings)
+    offered = open_references(references, record, model.references if model else None)
     if model:
-        filled = model.fill_record(record, FillOptions(**request), references)
+        filled = model.fill_record(record, FillOptions(**choices), offered)
     else:
-        method = request.pop("method", "auto")
-        model, filled = fit_and_fill(record, method, FillOptions(**request), references)
+        model, filled = fit_and_fill(record, method, FillOptions(**choices), offered)
     og.write_record(filled, output, overwrite)
     if report:
-        from ocean_gapfill.report import write_report
+        from ocean_gapfill.report.command import Inputs
 
-        title = record.dataset.attrs.get("title", title)
-        write_report(filled, report, model, overwrite=overwrite, references=references, title=title, inputs=inputs)
+        title = str(record.dataset.attrs.get("title", files[0].name if files else ""))
+        inputs = Inputs(files, model_file, references) if files else None
+        og.write_report(filled, report, model, overwrite=overwrite, references=offered, title=title, inputs=inputs)
     return filled
 
 
-def show_summary(filled: Any) -> None:
+def _show_summary(filled: "xr.Dataset") -> None:
     from ocean_gapfill.record.reference_use import uses_in
     from ocean_gapfill.record.summary import COUNTS, summary_of
 
@@ -156,7 +165,7 @@ def _check_combination(each: bool, array: bool, report: Path | None, model_file:
         raise click.UsageError("--workers, --scheduler and --format go with --each or --array.")
 
 
-def _tell(outcomes: list[Any]) -> None:
+def _show_outcomes(outcomes: list["Outcome"]) -> None:
     count = Counter(outcome.status for outcome in outcomes)
     hint = " (already there; --overwrite fills them again)" if count["skipped"] else ""
     say(f"{count['filled']} filled, {count['skipped']} skipped{hint}, {count['failed']} failed")
@@ -235,5 +244,5 @@ def upsample(
     ds = og.open_record(*files, settings=known.settings)
     finer = og.upsample(ds, method=chosen, settings=known.settings, **request)
     og.write_record(finer, output, overwrite)
-    show_summary(finer)
+    _show_summary(finer)
     say(f"Wrote {output}")

@@ -1,18 +1,21 @@
 """The verbs that print a table about a record: gaps and validate."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import ocean_gapfill as og
 from ocean_gapfill.cli import options
 from ocean_gapfill.cli.display import say, show
+from ocean_gapfill.cli.options import Files
 from ocean_gapfill.cli.references import check_no_stray_grid
 from ocean_gapfill.cli.running import Verb, check_outputs
 from ocean_gapfill.cli.settings_file import read_settings
 
-Files = tuple[Path, ...]
+if TYPE_CHECKING:
+    import pandas as pd
+
 SCORE_COLUMNS = ["method", "variable", "gap_length", "gaps", "count", "bias", "rmse", "coverage", "crps"]
 
 
@@ -99,7 +102,7 @@ def validate(
         _write(table, output, overwrite)
 
 
-def _write(table: Any, path: Path, overwrite: bool) -> None:
+def _write(table: "pd.DataFrame", path: Path, overwrite: bool) -> None:
     from ocean_gapfill.files.text.frames import write_frame
 
     write_frame(table, path, overwrite)

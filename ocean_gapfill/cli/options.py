@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+Files = tuple[Path, ...]
+
 PATH = click.Path(path_type=Path, readable=False)  # a missing or unreadable file gets the reader's own message
 METHOD_NAMES = (
     "auto, dynamic, regression, ifbn, bridge, phaspasto, kriging, linear, nearest, spline, pchip, climatology or lepot"
