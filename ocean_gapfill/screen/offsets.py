@@ -142,7 +142,8 @@ def _is_mispaired(suspect: Suspect, jumps: Jumps, first: int, stop: int, size: f
     reach = _longest(suspect)
 
     def shares(after: int, before: int) -> Floats:
-        return jumps.size[jumps.lasts & (after < jumps.position) & (jumps.position < before)] / size
+        between = slice(*jumps.position.searchsorted([after + 1, before]))
+        return jumps.size[between][jumps.lasts[between]] / size
 
     returns_earlier = (shares(first + 1, stop - 1).cumsum() < -MOST_OF_A_STEP).any()
     step_before = shares(first - reach, first - 1).sum() < -MOST_OF_A_STEP

@@ -164,7 +164,10 @@ def still_runs(values: Floats, jitter: float, shortest: int) -> tuple[Integers, 
     """The start and stop of each long run of values that all lie within `jitter` of each other."""
     starts, stops = np.empty(len(values) // shortest, np.intp), np.empty(len(values) // shortest, np.intp)
     found, start = 0, 0
-    while start < len(values):
+    while start + shortest <= len(values):
+        if abs(values[start + shortest - 1] - values[start]) > jitter:  # which settles most starts at once
+            start += 1
+            continue
         low = high = values[start]
         stop = start + 1
         while stop < len(values) and max(high, values[stop]) - min(low, values[stop]) <= jitter:
