@@ -16,7 +16,6 @@ from ocean_gapfill.core.checks import check_level, check_seed, whole_number
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Fill, Floats, Panel
 from ocean_gapfill.core.progress import track
-from ocean_gapfill.ensemble.prediction import arc
 from ocean_gapfill.methods import resolve
 from ocean_gapfill.methods.bridge import Bridge
 from ocean_gapfill.methods.lepot import with_sensor_error
@@ -24,6 +23,7 @@ from ocean_gapfill.methods.phaspasto import PhaSpaSto
 from ocean_gapfill.methods.upsampling import upsample_direction, upsample_series
 from ocean_gapfill.physics.constraints import Constraints
 from ocean_gapfill.physics.ties import Tie, find_ties
+from ocean_gapfill.physics.totals import find_totals
 from ocean_gapfill.record import read_record
 from ocean_gapfill.record.panels import MappedPanel
 from ocean_gapfill.record.provenance import options_text
@@ -142,9 +142,11 @@ def _upsample_panel(
         error[missing, column] = np.sqrt(with_sensor_error(upsampled.variance[missing], series.sensor_error))
         uninformed[:, column] = upsampled.uninformed
 
-    constraints = Constraints(ties)
+    constraints = Constraints(ties, totals=find_totals(panel))
     constraints.enforce(panel, value)
-    lower, upper = _normal_band(panel, value, error, level, constraints)
+    half_width = ndtri(0.5 + level / 2) * error
+    lower, upper = value - half_width, value + half_width
+    constraints.enforce_on_band(panel, value, lower, upper)
     value[np.isnan(error)] = np.nan
     return Fill(value, error, lower, upper, climatology=uninformed, outlier=np.zeros_like(uninformed))
 
@@ -155,16 +157,3 @@ def _needed_columns(panel: Panel, wanted: set[str], ties: Sequence[Tie]) -> list
     while tied := {column for tie in ties if needed & set(tie.columns) for column in tie.columns} - needed:
         needed |= tied
     return sorted(needed)
-
-
-def _normal_band(
-    panel: Panel, value: Floats, error: Floats, level: float, constraints: Constraints
-) -> tuple[Floats, Floats]:
-    half_width = ndtri(0.5 + level / 2) * error
-    lower, upper = value - half_width, value + half_width
-    constraints.enforce_on_edge(panel, lower)
-    constraints.enforce_on_edge(panel, upper)
-    lower, upper = np.minimum(lower, value), np.maximum(upper, value)
-    directions = [series.circular for series in panel.series]
-    lower[:, directions], upper[:, directions] = arc(lower[:, directions], upper[:, directions])
-    return lower, upper

@@ -175,3 +175,13 @@ def test_the_smoothest_bridge_is_the_paper_s_result(table, expected, shared):
     experiment = Experiment.of(PRINTED[table])
     path = og.upsample(experiment.kept, 1, Bridge(0.999, neighbours=200)).value.values
     assert experiment.error(path) == pytest.approx(expected, rel=1e-3)  # the paper pins its motion to an origin
+
+
+@either
+def test_a_running_total_does_not_fall_between_its_readings(method):
+    rng = np.random.default_rng(0)
+    total = np.cumsum(rng.exponential(size=60) * (rng.random(60) < 0.3)).round(1)
+    fine = og.upsample(series(total, units="mm", long_name="accumulated precipitation"), 5, method)
+    assert np.diff(fine.x).min() >= 0
+    assert (fine.x_lower[1::6] >= total[:-1]).all()
+    assert (fine.x_upper[1::6] <= total[1:]).all()

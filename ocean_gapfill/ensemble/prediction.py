@@ -44,11 +44,10 @@ class Prediction:
         error = np.full_like(self.value, np.nan)
         for each in self.errors:
             error[each.cells.rows, each.column] = each.standard_error
-        lower = np.minimum(self._quantile(0.5 - level / 2), self.value)
-        upper = np.maximum(self._quantile(0.5 + level / 2), self.value)
+        lower, upper = self._quantile(0.5 - level / 2), self._quantile(0.5 + level / 2)
+        self.constraints.enforce_on_band(self.panel, self.value, lower, upper)
         for column, series in enumerate(self.panel.series):
             if series.circular:
-                lower[:, column], upper[:, column] = arc(lower[:, column], upper[:, column])
                 error[:, column] = error[:, column].clip(max=np.sqrt(UNIFORM_ANGLE_VARIANCE))
 
         value, observed = self.value.copy(order="K"), ~np.isnan(self.panel.values)
@@ -61,7 +60,6 @@ class Prediction:
         edge = self.value.copy(order="K")
         for column, cells, size, shape in self.errors:
             edge[cells.rows, column] += size * shape.quantile(share, cells.distance)
-        self.constraints.enforce_on_edge(self.panel, edge)
         return edge
 
     def _samples(self, count: int, seed: int) -> Floats:
@@ -81,9 +79,3 @@ class Prediction:
         for sample in samples:
             self.constraints.with_drawn_misfits(rng).enforce(self.panel, sample)
         return samples
-
-
-def arc(lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
-    """A band of degrees as it runs clockwise on the compass, 0 to 360 being the whole circle."""
-    whole = upper - lower >= 359.9
-    return np.where(whole, 0, lower % 360), np.where(whole, 360, upper % 360)

@@ -15,6 +15,7 @@ from ocean_gapfill.physics.totals import RunningTotal, find_totals
 from ocean_gapfill.physics.vectors import Vector
 from ocean_gapfill.transforms.daylight import Daylight, fit_daylight
 
+WHOLE_CIRCLE = 359.9  # degrees; a band so wide is given as 0 to 360
 DARK_QUANTILES = (0.1, 0.8)  # of the nights' readings; a ship's lamp or the dawn lifts the highest
 
 
@@ -100,7 +101,19 @@ class Constraints:
             return np.zeros(len(panel.values), bool), 0.0
         return sun.night(panel), sun.dark_error
 
-    def enforce_on_edge(self, panel: Panel, edge: Floats) -> None:
+    def enforce_on_band(self, panel: Panel, values: Floats, lower: Floats, upper: Floats) -> None:
+        """Make a band possible and let it hold its estimates, in place. A direction's then runs clockwise."""
+        for edge, outer in ((lower, np.minimum), (upper, np.maximum)):
+            self._enforce_on_edge(panel, edge)
+            outer(edge, values, out=edge)
+        for series, observed, start, end in zip(panel.series, panel.values.T, lower.T, upper.T, strict=True):
+            if series.circular:
+                rows = np.flatnonzero(np.isnan(observed))
+                is_whole = end[rows] - start[rows] >= WHOLE_CIRCLE
+                start[rows] = np.where(is_whole, 0, start[rows] % 360)
+                end[rows] = np.where(is_whole, 360, end[rows] % 360)
+
+    def _enforce_on_edge(self, panel: Panel, edge: Floats) -> None:
         """The edge of a band may reach what the sensor really reports, such as a humidity of 101%."""
         free = np.isnan(panel.values)
         for tie in self.ties:
