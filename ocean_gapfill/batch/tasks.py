@@ -4,8 +4,8 @@ import logging
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -22,11 +22,12 @@ from ocean_gapfill.model import FillOptions, Model
 from ocean_gapfill.record import Record, read_record
 from ocean_gapfill.record.record import checked_settings
 from ocean_gapfill.references.opening import as_neighbours, open_references
-from ocean_gapfill.references.series import Origin
+from ocean_gapfill.references.series import Origin, OutsideSeries, observations_of
 from ocean_gapfill.references.sites import Site
 from ocean_gapfill.references.sources import expanded
 
 NETCDF_LOCK = threading.Lock()  # the library is not safe on a worker with several threads
+RECENT_SITES = 24  # their observations are kept; the bound is for arrays of thousands
 Result = TypeVar("Result")
 
 
@@ -68,6 +69,8 @@ class Request:
     options: FillOptions
     settings: Settings
     references: list[Any]
+    # The neighbours that were offered last, the latest at the end. Adjacent sites share most of theirs.
+    recent: dict[Site, list[OutsideSeries] | str] = field(default_factory=dict, repr=False)
 
     @classmethod
     def checked(cls, suffix: str, model: Model | None, arguments: dict[str, Any]) -> "Request":
@@ -97,11 +100,10 @@ class Request:
         return or_why_not(lambda: self._filled_file(task, fingerprint), task.paths[0])
 
     def _filled_file(self, task: Task, fingerprint: Fingerprint) -> bytes:
+        record = self._read(task.paths)
         with NETCDF_LOCK:
-            record = self._read(task.paths)
             references = open_references(self.references, record, self.model.references if self.model else None)
-            neighbours = self._readable(task.neighbours)
-        references += as_neighbours(neighbours, record)
+        references += as_neighbours(list(self._readable(task.neighbours)), record)
         if self.model:
             filled = self.model.fill_record(record, self.options, references)
         else:
@@ -112,16 +114,24 @@ class Request:
             return output.read_bytes()
 
     def _read(self, paths: Sequence[Path]) -> Record:
-        return read_record(open_record(*paths, settings=self.settings), self.settings)
+        with NETCDF_LOCK:
+            ds = open_record(*paths, settings=self.settings)
+        return read_record(ds, self.settings)
 
-    def _readable(self, neighbours: Sequence[Site]) -> list[tuple[Origin, Record]]:
-        """A neighbour that cannot be read fails in its own turn, and not in this one."""
-        records = {site: or_why_not(partial(self._read, site.paths), site.paths[0]) for site in neighbours}
-        return [
-            (Origin(site.name, "neighbour", site.position), record)
-            for site, record in records.items()
-            if not isinstance(record, str)
-        ]
+    def _readable(self, neighbours: Sequence[Site]) -> Iterator[tuple[Origin, list[OutsideSeries]]]:
+        """Each one's sound observations. One that cannot be read fails in its own turn, and not in this one."""
+        for site in neighbours:
+            origin = Origin(site.name, "neighbour", site.position)
+            if (found := self.recent.pop(site, None)) is None:
+                found = or_why_not(partial(self._observations, site, origin), site.paths[0])
+            self.recent[site] = found
+            if len(self.recent) > RECENT_SITES:
+                del self.recent[next(iter(self.recent))]
+            if not isinstance(found, str):
+                yield origin, found
+
+    def _observations(self, site: Site, origin: Origin) -> list[OutsideSeries]:
+        return observations_of(self._read(site.paths), origin)
 
 
 def or_why_not(work: Callable[[], Result], source: Path) -> Result | str:

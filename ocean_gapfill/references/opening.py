@@ -69,12 +69,12 @@ def open_references(references: Given, record: Record, uses: Sequence[ReferenceU
     return References(tuple(origins.values()), tuple(offered), tuple(positions))
 
 
-def as_neighbours(neighbours: Sequence[tuple[Origin, Record]], record: Record) -> References:
+def as_neighbours(neighbours: Sequence[tuple[Origin, list[OutsideSeries]]], record: Record) -> References:
     """What the other sites of an array offer. One that shares no time with the record offers nothing."""
     offered = [
         each
-        for origin, neighbour in neighbours
-        for each in with_derived(observations_of(neighbour, origin))
+        for _, observations in neighbours
+        for each in with_derived(observations)
         if _same_calendar(each.clock, _clock(record)) and _overlaps(each, _period(record))
     ]
     origins = tuple(origin for origin, _ in neighbours)

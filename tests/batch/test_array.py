@@ -6,6 +6,7 @@ import xarray as xr
 from click.testing import CliRunner
 
 import ocean_gapfill as og
+from ocean_gapfill.batch import tasks
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cli import main
 from ocean_gapfill.references.neighbours import MOST_NEIGHBOURS, likely_neighbours, outlines_of
@@ -106,3 +107,11 @@ def test_a_large_array_offers_each_site_a_few_close_neighbours(with_positions):
     assert offered[11] == ()
     near = {int(site.name) for site in offered[10]}
     assert near >= {8, 9, 12} and not near & {10, 11}
+
+
+def test_a_site_is_read_and_screened_once_for_all_that_it_is_offered_to(truths, tmp_path, monkeypatch):
+    offered, observations_of = [], tasks.observations_of
+    monkeypatch.setattr(tasks, "observations_of", lambda *args: offered.append(args[1]) or observations_of(*args))
+    paths = written(tmp_path, **dict(zip("abc", truths, strict=True)))
+    assert statuses(og.fill_array(paths, tmp_path / "out", method="linear", workers=1)) == ["filled"] * 3
+    assert len(offered) == len(set(offered)) == 3
