@@ -13,9 +13,11 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from ocean_gapfill.batch.reruns import ATTRIBUTE, Fingerprint, digest
 from ocean_gapfill.batch.workers import Workers
 from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.core.checks import check_level, check_seed
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files import open_record, write_record
 from ocean_gapfill.files.atomic import whole_file
+from ocean_gapfill.files.signatures import bare_name
 from ocean_gapfill.fill import fit_and_fill
 from ocean_gapfill.methods import Choice, resolve
 from ocean_gapfill.model import FillOptions, Model
@@ -86,13 +88,16 @@ class Request:
         references = [each.absolute() if isinstance(each, Path) else each for each in references]
         if model and options.get("seed") is None:
             options["seed"] = model.seed
-        return cls(suffix, model, method, FillOptions(**options), settings, references)
+        wanted = FillOptions(**options)
+        check_level(wanted.level)
+        check_seed(wanted.seed)
+        return cls(suffix, model, method, wanted, settings, references)
 
     def digest(self) -> str:
         return digest(self.model or self.method, self.options, self.settings.given(), self.references)
 
     def output_for(self, source: Path, folder: Path) -> Path:
-        return folder / (Path(source.name.removesuffix(".gz")).stem + self.suffix)
+        return folder / (bare_name(source) + self.suffix)
 
     def fill(self, work: tuple[Task, Fingerprint]) -> bytes | str:
         """The filled file, or why there is none. As it comes back in bytes, a killed worker leaves no part of one."""

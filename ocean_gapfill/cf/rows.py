@@ -1,6 +1,7 @@
 """Rebuild a Dataset under other names or on other rows, with blanks where there was no row."""
 
 from collections.abc import Hashable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ def rebuilt(ds: xr.Dataset, changed: Mapping[Hashable, xr.Variable | None]) -> x
     return xr.Dataset(variables, coordinates, dict(ds.attrs))
 
 
-def renamed(ds: xr.Dataset, names: Mapping[str, str]) -> xr.Dataset:
+def renamed(ds: xr.Dataset, names: Mapping[Any, str]) -> xr.Dataset:
     """Variables and dimensions under new names, which the links between variables follow."""
     if not (names := {old: new for old, new in names.items() if old != new}):
         return ds

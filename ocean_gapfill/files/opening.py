@@ -126,7 +126,9 @@ def _unzipped(path: Path, opener: Callable[[Path], Any], target: Path) -> Path:
                         f"Unzipped, it is over the limit of {MOST_UNZIPPED_BYTES:,} bytes. Unzip it yourself."
                     )
                 copy.write(piece)
-    except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
+    except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+        if getattr(error, "errno", None):  # from the system, such as a full disk. gzip's and bz2's own have no number
+            raise
         raise InputError("It is a compressed file that is truncated or damaged. Download or copy it again.") from error
     return target
 

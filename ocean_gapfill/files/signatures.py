@@ -27,6 +27,7 @@ _SIGNATURES = {
     Format.BZIP2: rb"BZh\d1AY",
     Format.XZ: rb"\xfd7zXZ",
 }
+COMPRESSION_SUFFIX = r"\.(?:gz|bz2|xz)"
 _ZARR_MARKS = ("zarr.json", ".zgroup", ".zmetadata")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _UNPACK = "Unpack it, and give the files that it holds"
@@ -78,6 +79,15 @@ def format_of(path: Path) -> Format:
         if re.match(signature, head, re.DOTALL):
             raise InputError(f"It is {what}, which is not read. {advice}.")
     return Format.TEXT
+
+
+def bare_name(path: Path) -> str:
+    """A file's name without the extensions of its format and its compression.
+
+    >>> bare_name(Path("data/46029h2012.txt.gz")), bare_name(Path("pier.v2.csv"))
+    ('46029h2012', 'pier.v2')
+    """
+    return Path(re.sub(rf"{COMPRESSION_SUFFIX}$", "", path.name)).stem
 
 
 def _zipped(path: Path) -> Format:

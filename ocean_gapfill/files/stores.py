@@ -48,7 +48,8 @@ def read_zarr(path: Path) -> xr.Dataset:
     ds = groups.pop("/")
     for group, below in groups.items():
         prefix = group.strip("/").replace("/", "_")
-        ds = rebuilt(ds, renamed(below, {str(name): f"{prefix}_{name}" for name in below.variables}).variables)
+        own = {*below.variables, *(dim for dim, size in below.sizes.items() if ds.sizes.get(dim, size) != size)}
+        ds = rebuilt(ds, renamed(below, {str(name): f"{prefix}_{name}" for name in own}).variables)
     return ds
 
 

@@ -57,6 +57,7 @@ def write_record(ds: xr.Dataset | pd.DataFrame, path: str | os.PathLike[str], ov
     ds = from_pandas(ds)
     if not isinstance(ds, xr.Dataset):
         raise InputError(f"A {type(ds).__name__} cannot be written as a record. Give a Dataset or a DataFrame.")
+    ds = renamed(ds, {name: str(name) for name in ds.variables})
     with whole_file(path, overwrite) as partial, warnings.catch_warnings():
         warnings.simplefilter("ignore", xr.SerializationWarning)
         if partial.suffix.lower() == ".csv":
@@ -90,8 +91,7 @@ def _write_netcdf(ds: xr.Dataset, path: Path) -> None:
 
 def _storable(ds: xr.Dataset) -> xr.Dataset:
     """Each variable's storage is chosen anew: what it was read with may not hold what it has become."""
-    names: dict[Any, str] = {name: str(name).replace("/", "_") for name in ds.variables}  # "/" parts groups
-    ds = renamed(ds, names).copy()
+    ds = renamed(ds, {name: str(name).replace("/", "_") for name in ds.variables}).copy()  # "/" parts groups
     ds.attrs, ds.encoding = _attributes(ds.attrs), {}
     bounds = {bounds_of(variable): name for name, variable in ds.variables.items()}
     for name, variable in sorted(ds.variables.items(), key=lambda item: item[0] in bounds):

@@ -9,6 +9,7 @@ import xarray as xr
 
 from ocean_gapfill.cf.roles import is_level
 from ocean_gapfill.cf.settings import Settings
+from ocean_gapfill.files.signatures import bare_name
 from ocean_gapfill.files.sites import Source
 from ocean_gapfill.references.positions import Position, position_of
 
@@ -41,7 +42,7 @@ class SiteFile(NamedTuple):
     @property
     def stem(self) -> str:
         """The file's name without its date and its extensions."""
-        return _DATE_IN_NAME.sub("", _file_stem(self.path))
+        return _DATE_IN_NAME.sub("", bare_name(self.path))
 
 
 class Site(NamedTuple):
@@ -66,7 +67,7 @@ def sites_of(files: Sequence[SiteFile]) -> list[Site]:
     for group in groups:
         first = group[0]
         stations = [file.station for file in group if file.station]
-        names = [*stations, _file_stem(first.path), str(first.path)]
+        names = [*stations, bare_name(first.path), str(first.path)]
         name = next(name for name in names if name not in sites)
         position = next((file.position for file in group if file.position), None)
         sites[name] = Site(name, tuple(file.path for file in group), position)
@@ -102,7 +103,3 @@ def _differ(one: SiteFile, other: SiteFile) -> bool:
     # Close by is not enough: two gauges in one harbour measure the same thing at the same time.
     shared = one.periods.keys() & other.periods.keys()
     return any(run_side_by_side(one.periods[name], other.periods[name]) for name in shared)
-
-
-def _file_stem(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem

@@ -142,3 +142,14 @@ def test_a_rerun_knows_its_model_after_saving(records, tmp_path):
     runs = [model, og.load_model(tmp_path / "model.nc"), other]
     outcomes = [og.fill_each(records[:1], tmp_path / "out", model=each)[0] for each in runs]
     assert statuses(outcomes) == ["filled", "skipped", "failed"]
+
+
+def test_an_output_drops_the_extension_of_any_compression(tmp_path):
+    simulate_buoy(days=2)[1].wind_speed.to_pandas().to_csv(tmp_path / "pier.csv.xz")
+    (outcome,) = og.fill_each([tmp_path / "pier.csv.xz"], tmp_path / "out", method="linear")
+    assert (outcome.output.name, outcome.status) == ("pier.nc", "filled")
+
+
+def test_a_wrong_level_is_refused_once_for_all_files(tmp_path):
+    with pytest.raises(og.InputError, match="level"):
+        og.fill_each([tmp_path / "a.nc", tmp_path / "b.nc"], tmp_path / "out", level=95, workers=1)

@@ -1,6 +1,7 @@
 """Workbooks, Parquet and Zarr, the formats that are refused by name, and the count of every value."""
 
 import bz2
+import gzip
 import io
 import lzma
 import pickle
@@ -144,3 +145,20 @@ def test_every_value_is_in_the_record_or_counted(tmp_path_factory, extra, form):
     x = in_order(orthogonal(og.open_record(path)), og.Settings()).x
     assert x.sizes["depth"] == 2
     assert x.count() + sum(dropped(x.attrs).values()) == table.x.count()
+
+
+@pytest.mark.parametrize("library", [bz2, gzip, lzma])
+def test_a_damaged_compressed_file_is_called_that(library, tmp_path):
+    packed = bytearray(library.compress(pd.DataFrame({"x": VALUES}, TIMES).to_csv().encode()))
+    packed[100:120] = bytes(20)
+    (tmp_path / "a").write_bytes(packed)
+    with pytest.raises(og.InputError, match="truncated or damaged"):
+        og.open_record(tmp_path / "a")
+
+
+def test_zarr_groups_may_give_one_dimension_two_lengths(tmp_path):
+    for group, bins in (("a", 2), ("b", 3)):
+        ds = xr.Dataset({"x": (("time", "bin"), np.outer(VALUES, np.ones(bins)))}, {"time": TIMES})
+        ds.to_zarr(tmp_path / "g.zarr", group=group, mode="a", consolidated=False)
+    ds = og.open_record(tmp_path / "g.zarr")
+    assert (ds.a_x.shape, ds.b_x.shape) == ((40, 2), (40, 3))

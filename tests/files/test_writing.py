@@ -74,3 +74,21 @@ def test_a_slash_in_a_name_does_not_lose_the_result(tmp_path):
     back = xr.load_dataset(tmp_path / "out.nc")
     assert back.km_h_fill_flag[4] == 1
     assert "km_h_fill_flag" in back.km_h.ancillary_variables
+
+
+@pytest.mark.parametrize("name", ["a.nc", "a.csv"])
+def test_a_numbered_variable_and_the_sign_of_zero_read_back(name, tmp_path):
+    values = np.array([0.0, -0.0, 1.5, np.nan], "f4")
+    write_record(xr.Dataset({7: ("time", values)}, {"time": stamps(4)}), tmp_path / name)
+    assert open_record(tmp_path / name)["7"].values.tobytes() == values.tobytes()
+
+
+def test_what_is_no_record_is_refused_and_leaves_no_file(tmp_path):
+    ds = record(stamps(9), a=wave(9))
+    with pytest.raises(InputError, match="no rows"):
+        write_record(ds.isel(time=[]), tmp_path / "a.csv")
+    with pytest.raises(InputError, match="Give a Dataset"):
+        write_record(ds.a, tmp_path / "a.nc")
+    with pytest.raises(InputError, match="illegal characters"):
+        write_record(ds.assign_attrs({"a/b": 1}), tmp_path / "a.nc")
+    assert not list(tmp_path.iterdir())

@@ -6,12 +6,14 @@ import xarray as xr
 
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.cf.tally import AS_WRITTEN, ZONE_BASIS
+from ocean_gapfill.files.signatures import COMPRESSION_SUFFIX
 from ocean_gapfill.files.text.dataset import to_dataset
 from ocean_gapfill.files.text.table import Table
 
 # 46029h2012.txt is a year, 46029a2012.txt a month, and 44013.txt or 44013.spec the last 45 days.
 _FILE_NAME = re.compile(
-    r"((?=[a-z]*\d)[a-z\d]{5})(?:[a-z\d]\d{4}|_5day)?\.(?:txt|cwind|ocean|spec|supl|adcp|dart|srad|rain)(?:\.gz)?",
+    r"((?=[a-z]*\d)[a-z\d]{5})(?:[a-z\d]\d{4}|_5day)?\.(?:txt|cwind|ocean|spec|supl|adcp|dart|srad|rain)"
+    rf"(?:{COMPRESSION_SUFFIX})?",
     re.IGNORECASE,
 )
 

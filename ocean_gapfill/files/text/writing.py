@@ -17,6 +17,7 @@ import pandas as pd
 import xarray as xr
 
 from ocean_gapfill.cf.roles import COMPANIONS
+from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.labels import series_label
 from ocean_gapfill.files.text.cells import METADATA, guarded, typed
 
@@ -45,7 +46,9 @@ def write_csv(ds: xr.Dataset, path: str | os.PathLike[str]) -> None:
         "variables": {name: variables[str(name)] for name in ds.variables},
     }
     table = _stacked(columns)
-    foot = _at_the_foot(description, len(next(iter(table.values()))))
+    if not (rows := len(next(iter(table.values())))):
+        raise InputError("The record has no rows to write. Select a period that holds data.")
+    foot = _at_the_foot(description, rows)
     with Path(path).open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow([*table, _free(METADATA, table)])
