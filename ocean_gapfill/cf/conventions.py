@@ -79,7 +79,7 @@ def spelled(values: np.ndarray) -> tuple[np.ndarray, list[str]]:
 
 def codes_in(cell: str) -> list[str]:
     """A cell may hold several codes: NERRS writes `<-3> [SSM]`, and USGS `P:e`."""
-    return [code.removesuffix(".0") for code in re.findall(r"-?\w+(?:\.\d+)?", cell)]
+    return [code.removesuffix(".0") for code in re.findall(r"-?\w+(?:\.\d+)?|~", cell)]
 
 
 def _spell(cell: Any) -> str:

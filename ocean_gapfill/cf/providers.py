@@ -72,8 +72,25 @@ _NERRS = {
     4: "historical",
     5: "corrected",
 }
-_USGS = {"A": "approved", "P": "provisional", "R": "revised", "e": "estimated", "Eqp": "equipment_malfunction"}
-_ECCC = {"E": "estimated", "M": "missing", "T": "trace", "A": "accumulated", "F": "accumulated_and_estimated"}
+_USGS = {
+    "A": "approved",
+    "P": "provisional",
+    "R": "revised",
+    "e": "estimated",
+    "~": "interpolated",
+    "Eqp": "equipment_malfunction",
+}
+_ECCC = {
+    "A": "accumulated",
+    "C": "precipitation_of_uncertain_amount",
+    "E": "estimated",
+    "F": "accumulated_and_estimated",
+    "L": "precipitation_uncertain",
+    "M": "missing",
+    "N": "missing_but_above_zero",
+    "T": "trace",
+    "Y": "missing_but_below_zero",
+}
 
 
 def _switch(meaning: str) -> Documented:

@@ -8,7 +8,7 @@ import pandas as pd
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats
 from ocean_gapfill.files.text.table import Table
-from ocean_gapfill.files.text.vocabulary import cleaned, is_missing
+from ocean_gapfill.files.text.vocabulary import MISSING_AMONG_NUMBERS, cleaned, is_missing
 
 _OTHER_MARK = {".": ",", ",": "."}
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 may be one and a bit, or over a thousand
@@ -35,8 +35,8 @@ def read_numbers(cells: pd.Series, file_mark: str | None = ".") -> Floats | None
             pass  # only then is each spelling worth a closer look
     texts = ["" if is_missing(text) else text for text in map(cleaned, spellings)]
     numeric = np.array([_NUMERIC.fullmatch(text) is not None for text in texts])
-    if numeric.any():  # among numbers M means missing, and among letters it is a letter
-        texts = ["" if text == "M" else text for text in texts]
+    if numeric.any():
+        texts = ["" if text in MISSING_AMONG_NUMBERS else text for text in texts]
     if 2 * numeric[codes].sum() < np.array([bool(text) for text in texts])[codes].sum():
         return None
     marks = {_mark(text) for text in texts}

@@ -32,10 +32,11 @@ _UNITS = {"deg C": "degree_Celsius", "deg F": "degree_Fahrenheit", "db": "dbar"}
 
 
 def is_seabird(lines: list[str]) -> bool:
-    return lines[0].startswith(("*", "#")) and any(line.startswith("# name 0 =") for line in lines[:5000])
+    return lines[0].startswith(("*", "#")) and any(re.match(r"#\sname\s0\s=", line) for line in lines[:5000])
 
 
 def read_seabird(lines: list[str], settings: Settings) -> xr.Dataset:
+    lines = [line.replace("\N{NO-BREAK SPACE}", " ") for line in lines]  # as a copy from a web page has them
     first = next((at for at, line in enumerate(lines) if line.strip() and line[0] not in "*#"), len(lines))
     header = "\n".join(lines[:first])
     if "binary" in _stated(header, "file_type"):

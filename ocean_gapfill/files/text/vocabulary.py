@@ -11,23 +11,8 @@ from ocean_gapfill.cf.units import family
 # Each set holds names as `key` gives them.
 STAMPS = {
     *("time", "date", "datetime", "timestamp", "datetimestamp", "validtime", "obstime", "sampletime", "sampledate"),
-    *(
-        "isodatetime",
-        "obsdate",
-        "epoch",
-        "unixtime",
-        "datum",
-        "zeit",
-        "uhrzeit",
-        "tijd",
-        "tid",
-        "dato",
-        "fecha",
-        "hora",
-        "heure",
-        "data",
-        "t",
-    ),
+    *("isodatetime", "obsdate", "epoch", "unixtime", "t"),
+    *("datum", "zeit", "uhrzeit", "tijd", "tid", "dato", "fecha", "hora", "heure", "data"),
 }
 CLOCK_NAMES = {"time", "hhmm", "hhmmss", "hrmn", "hourminute", "zeit", "uhrzeit", "tijd", "tid", "hora", "heure"}
 PARTS = {
@@ -42,6 +27,8 @@ PARTS = {
 ZONES = {"tz", "tzcd", "timezone", "zone", "utcoffset", "tzoffset", "timezonecode"}
 POSITIONS = {"latitude": "latitude", "lat": "latitude", "longitude": "longitude", "lon": "longitude"}
 MISSING = {"", "nan", "-nan", "nat", "na", "n/a", "n.a.", "nd", "null", "none", "missing", "mm", "?", "."}
+# In a column of text these are words like any other. All but M are the USGS's reasons for giving no value.
+MISSING_AMONG_NUMBERS = {"M", "Dis", "Eqp", "Fld", "Ice", "Pr", "Rat", "Ssn", "***  Temporarily unavailable"}
 SPREADSHEET_ERROR = r"#(?:N/A|NV|[A-Z/0]+[!?])"
 
 _UNIT = (

@@ -175,3 +175,21 @@ def test_a_row_that_is_commented_out_is_named(read, header, form):
 def test_columns_that_cannot_be_told_are_refused(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("count", [-1, 4], ids=["everywhere", "in part of a line"])
+def test_sea_bird_with_no_break_spaces(read, count):
+    text = FILES["Sea-Bird, seconds from 2000"]
+    ds = read("\n".join(line.replace(" ", "\N{NO-BREAK SPACE}", count) for line in text.split("\n")))
+    np.testing.assert_array_equal(ds.temp, VALUES)
+    np.testing.assert_array_equal(ds.time, TIMES)
+
+
+@pytest.mark.parametrize("reason", ["Ice", "Eqp", "***  Temporarily unavailable"])
+def test_the_usgs_writes_a_reason_in_place_of_a_value(read, reason):
+    ds = read(FILES["USGS"].replace(f"\t{VALUES[3]}\n", f"\t{reason}\n", 1))
+    np.testing.assert_array_equal(ds.temp, np.where(np.arange(30) == 3, np.nan, VALUES))
+
+
+def test_ice_is_a_word_in_a_column_of_words(read):
+    assert set(read("time,temp,surface\n" + rows("%Y-%m-%d %H:%M,{x},Ice")).surface.values) == {"Ice"}
