@@ -12,7 +12,7 @@ from ocean_gapfill.cf import evidence
 from ocean_gapfill.cf.axes import is_named_time, time_axes
 from ocean_gapfill.cf.companions import original_of
 from ocean_gapfill.cf.conventions import KnownColumn, known_columns, with_conventions
-from ocean_gapfill.cf.inputs import from_pandas
+from ocean_gapfill.cf.inputs import from_objects, from_pandas
 from ocean_gapfill.cf.limits import check_grid, check_series
 from ocean_gapfill.cf.profiles import with_profiles_unpacked
 from ocean_gapfill.cf.providers import HUGE, MISSING_ATTRIBUTES
@@ -93,10 +93,8 @@ def _unboxed(variable: xr.Variable) -> xr.Variable | None:
         or (is_numpy and variable.dtype != object)
     ):
         return None
-    values = np.asarray(variable.values, object)
-    if pd.api.types.infer_dtype(values.ravel()) in ("floating", "integer", "mixed-integer-float"):
-        return xr.Variable(variable.dims, np.where(pd.isna(values), np.nan, values).astype(float), variable.attrs)
-    return None if is_numpy else xr.Variable(variable.dims, np.where(pd.isna(values), "", values), variable.attrs)
+    values = from_objects(np.asarray(variable.values, object))
+    return None if is_numpy and values.dtype == object else xr.Variable(variable.dims, values, variable.attrs)
 
 
 def _unpacked(ds: xr.Dataset) -> xr.Dataset:

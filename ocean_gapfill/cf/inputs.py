@@ -155,8 +155,12 @@ def _plain(column: pd.Series | pd.Index) -> np.ndarray:
         return pd.to_datetime(column.to_numpy(object), utc=True).tz_localize(None).to_numpy()
     if column.dtype.kind in "fiub":
         return column.to_numpy(float, na_value=np.nan)
-    values = column.to_numpy(object)
-    if pd.api.types.infer_dtype(values) in ("floating", "integer", "mixed-integer-float"):
+    return from_objects(column.to_numpy(object))
+
+
+def from_objects(values: np.ndarray) -> np.ndarray:
+    """Objects as floats if they are numbers, and else with "" for pandas' marks of a missing value."""
+    if pd.api.types.infer_dtype(values.ravel()) in ("floating", "integer", "mixed-integer-float"):
         return np.where(pd.isna(values), np.nan, values).astype(float)
     return np.where(pd.isna(values), "", values)
 

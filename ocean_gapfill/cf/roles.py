@@ -140,6 +140,7 @@ def assign_roles(ds: xr.Dataset, time_dims: Iterable[Hashable], settings: Settin
     """The role of each data variable that runs along one dimension of time."""
     variables, time_dims = ds.variables, set(time_dims)
     attached = attached_variables(variables)
+    is_result = any(name.endswith("_fill_flag") for name in attached)
     assigned, guessed = {}, []
     for name in map(str, ds.data_vars):
         variable = variables[name]
@@ -150,7 +151,7 @@ def assign_roles(ds: xr.Dataset, time_dims: Iterable[Hashable], settings: Settin
             found = Role.COMPANION, "by its name"
         elif stated := _by_settings(name, variable, settings) or _by_description(name, variables):
             found = stated
-        elif shown := _by_values(name, variable, dims[0]):
+        elif shown := _by_values(name, variable, dims[0], is_result):
             found = shown
             guessed.append(name)
         else:
@@ -215,14 +216,15 @@ def _by_description(name: str, variables: Mapping[Hashable, xr.Variable]) -> tup
     return (Role.COUNTER, "by its name") if name.strip("_ ") == "#" else None
 
 
-def _by_values(name: str, variable: xr.Variable, dim: str) -> tuple[Role, str] | None:
+def _by_values(name: str, variable: xr.Variable, dim: str, is_result: bool) -> tuple[Role, str] | None:
     if variable.dims != (dim,) or any(says(kind.phrases, name) for kind in KINDS):
         return None
     values = _sample(variable)
     if not values.size or not evidence.are_whole(values):
         return None
     is_complete = variable.dtype.kind in "iu" or variable.size >= evidence.FEWEST_VALUES
-    if is_complete and evidence.counts_rows(values) and not np.isnan(variable.values).any():
+    has_gaps = not is_result and np.isnan(variable.values).any()  # a fill leaves a counter blank in the rows it adds
+    if is_complete and evidence.counts_rows(values) and not has_gaps:
         return Role.COUNTER, "it grows by one with each row"
     if evidence.is_clock_time(values):
         return Role.TIME, "its values are times of day, as hhmm"

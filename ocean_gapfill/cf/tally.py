@@ -54,10 +54,6 @@ def reading_notes(ds: xr.Dataset) -> list[str]:
     return str(ds.attrs.get(NOTES, "")).splitlines()
 
 
-def with_note(ds: xr.Dataset, sentence: str) -> xr.Dataset:
-    return with_notes(ds, [sentence])
-
-
 def with_notes(ds: xr.Dataset, sentences: Iterable[str]) -> xr.Dataset:
     notes = dict.fromkeys([*reading_notes(ds), *(" ".join(sentence.split()) for sentence in sentences)])
     return ds.assign_attrs({NOTES: "\n".join(notes)}) if notes else ds

@@ -9,7 +9,7 @@ from typing import Any
 import xarray as xr
 
 from ocean_gapfill.cf.settings import Settings
-from ocean_gapfill.cf.tally import with_note
+from ocean_gapfill.cf.tally import with_notes
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.files.text import parse_text
 from ocean_gapfill.files.text.header import NoTableError
@@ -45,7 +45,7 @@ def read_workbook(path: Path, settings: Settings) -> dict[str, xr.Dataset]:
     if not records:
         raise InputError("The workbook is empty. Give one that holds data.")
     note = f"Sheets of {path.name} in which no time series could be read were passed over: {', '.join(errors)}."
-    return {name: with_note(ds, note) if errors else ds for name, ds in records.items()}
+    return {name: with_notes(ds, [note]) if errors else ds for name, ds in records.items()}
 
 
 def _time_series(rows: list[Any], settings: Settings) -> xr.Dataset:

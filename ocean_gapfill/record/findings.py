@@ -69,6 +69,14 @@ def findings_of(filled: xr.Dataset | pd.DataFrame) -> pd.DataFrame:
     -------
     pandas.DataFrame
         The columns of `find_faults`. Dates of a model's calendar stay ISO text.
+
+    Examples
+    --------
+    >>> from ocean_gapfill import fill_gaps
+    >>> waves = xr.DataArray([1.2, 1.4, -9999, 1.3], {"time": range(4)}, name="waves")
+    >>> findings_of(fill_gaps(waves, "linear"))[["variable", "start", "kind"]]
+      variable  start          kind
+    0    waves      2  out_of_range
     """
     table = pd.DataFrame(json.loads(filled.attrs.get(FINDINGS, "[]")), columns=COLUMNS).astype(_TYPES)
     if any(variable.dtype.kind == "M" for variable in from_pandas(filled).variables.values()):

@@ -39,7 +39,25 @@ def why_left(label: str, name: str, flags: np.ndarray, stamps: np.ndarray, attrs
 
 
 def gaps_left(filled: xr.Dataset) -> pd.DataFrame:
-    """One row for each stretch that a result leaves empty: its series' label, `start`, `end`, `length` and `reason`."""
+    """The stretches that a result leaves empty, and why.
+
+    Parameters
+    ----------
+    filled
+        A result of `fill_gaps`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each, with its series' label as `variable`, its `start`, `end` and `length`, and a `Reason`.
+
+    Examples
+    --------
+    >>> from ocean_gapfill import fill_gaps
+    >>> gaps_left(fill_gaps(xr.DataArray([np.nan, 11.2, 11.6], {"time": range(3)}, name="sst"), "linear"))
+      variable  start  end  length reason
+    0      sst      0    0       1   edge
+    """
     table = []
     for label, name, one in each_series(filled, settings_of(filled.attrs)):
         if f"{name}_fill_flag" not in one:

@@ -1,7 +1,7 @@
 """The table that closes a run: what was observed, rejected, filled and left, and why.
 
 Every value that was read is counted here: in a column of the table, or in a remark that gives the reason. To add a
-sentence below the table, put it on the result with `cf.tally.with_note`.
+sentence below the table, put it on the result with `cf.tally.with_notes`.
 """
 
 from collections import Counter, defaultdict

@@ -5,7 +5,7 @@ import xarray as xr
 import ocean_gapfill as og
 from ocean_gapfill.cf import normal_form
 from ocean_gapfill.cf.conventions import known_columns
-from ocean_gapfill.cf.tally import with_note
+from ocean_gapfill.cf.tally import with_notes
 from ocean_gapfill.record.summary import summarise, summary_of
 from tests.record.builders import fill, holed, record, stamps, wave
 
@@ -73,8 +73,15 @@ def test_the_depth_that_needs_attention_is_named():
 
 
 def test_a_note_on_the_result_closes_the_table():
-    filled = with_note(fill(record(stamps(9), a=wave(9), b=holed(wave(9), 0))), "All is well.")
+    filled = with_notes(fill(record(stamps(9), a=wave(9), b=holed(wave(9), 0))), ["All is well."])
     assert summary_of(filled).sentences() == [
         "Values left empty before the first or after the last observation (--extrapolate): 1 of b.",
         "All is well.",
     ]
+
+
+def test_a_counter_stays_one_in_a_result_whose_added_rows_leave_it_blank():
+    ds = xr.Dataset({"a": ("time", wave(100)), "zz": ("time", np.arange(100))}, {"time": stamps(100)})
+    filled = og.fill_gaps(ds.drop_isel(time=[50]), "linear")
+    assert summarise(filled).note.iloc[-1] == "99 values carried along as counters (setting quantities)"
+    assert "zz_fill_flag" not in og.fill_gaps(filled, "linear")
