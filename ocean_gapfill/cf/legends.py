@@ -61,7 +61,7 @@ def _integers(flag: xr.Variable, attribute: str) -> list[int]:
 
 
 def _codes(flag: xr.Variable) -> list[Any]:
-    letters = re.findall(r"\w+", " ".join(map(str, np.ravel(flag.attrs.get("flag_values", "")))))
+    letters = re.findall(r"\w+|~", " ".join(map(str, np.ravel(flag.attrs.get("flag_values", "")))))
     return _integers(flag, "flag_values") or _integers(flag, "flag_masks") or letters
 
 

@@ -246,3 +246,9 @@ def test_the_user_links_a_flag_and_gives_its_meanings(caplog):
 )
 def test_codes_beside_a_measurement_are_not_filled(others):
     assert [name for name in fill(table(UWND=wave(60), **others)) if name.endswith("_fill_flag")] == ["UWND_fill_flag"]
+
+
+def test_what_the_usgs_interpolated_is_kept_and_not_learned_from():
+    ds = table(**{"69928_00060": wave(60), "69928_00060_cd": switch("P", "P:~")})
+    np.testing.assert_array_equal(np.isnan(read_record(ds).panels[0].values[:, 0]), BAD)
+    np.testing.assert_array_equal(fill(ds)["69928_00060"], wave(60))
