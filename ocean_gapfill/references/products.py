@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ from ocean_gapfill.references.sites import Period, run_side_by_side
 FEWEST_POINTS, MOST_POINTS = 4, 25  # for each variable: the corners of the station's cell, up to two rings of cells
 MOST_SERIES, MOST_VALUES = 250, 30_000_000  # of one product; a rich or long one offers fewer points
 MOST_LEVELS = 8
+SMALL_VARIABLE = 10_000_000  # bytes in one file
 REACH_CELLS, REACH_KM = 5, 50.0  # a station in a bay takes the open water this far out, whichever is further
 MARGIN_DAYS = 2  # read beyond each end of the record, for a series that is moved by its lag
 PROBES = 12  # times at which a cell is tested for water: ice and cloud hide it at some
@@ -84,16 +84,17 @@ class _Field(NamedTuple):
                 distances.setdefault(cells.point(cell), round(float(cells.distance[cell]), 2))
         return sorted(distances, key=distances.__getitem__)
 
-    def read(self, points: list[Position]) -> xr.Dataset:
-        """Its values at the points, through all its files. Of two that hold one time, the first with values counts."""
-        blocks = []
-        for file, cells, rows in self.parts:
-            found = {number: cell for number, point in enumerate(points) if (cell := cells.find(point)) is not None}
-            block = np.full((len(rows), *self.shape, len(points)), np.nan, np.float32)
-            if found:
-                block[..., list(found)] = file.read(self.name, rows, self.levels, cells.indices[list(found.values())])
-            blocks.append(block)
-            file.ds.close()  # an open file holds a cache of its chunks; xarray opens it again if need be
+    def read(self, part: _Part, cells: Sequence[int | None]) -> np.ndarray:
+        """Its values in one file, as `(time, *levels, cell)`. None stands for a point that the file lacks."""
+        found = {number: cell for number, cell in enumerate(cells) if cell is not None}
+        block = np.full((len(part.rows), *self.shape, len(cells)), np.nan, np.float32)
+        if found:
+            indices = part.cells.indices[list(found.values())]
+            block[..., list(found)] = part.file.read(self.name, part.rows, self.levels, indices)
+        return block
+
+    def joined(self, blocks: Sequence[np.ndarray]) -> xr.Dataset:
+        """What was read from each of its files. Of two that hold one time, the first with values counts."""
         values = np.concatenate(blocks)
         stamps = np.concatenate([part.file.time.values[part.rows] for part in self.parts])
         with_values = np.flatnonzero(np.isfinite(values).reshape(len(values), -1).any(axis=1))
@@ -105,11 +106,20 @@ class _Field(NamedTuple):
         return xr.Dataset({self.name: (["time", *self.levels, "point"], values[with_values[first]], attrs)}, coords)
 
 
-@dataclass(frozen=True)
 class Product:
     """Files on one grid that add variables or times to each other."""
 
-    parts: list[_Part]
+    def __init__(self, first: _Part) -> None:
+        self.parts: list[_Part] = []
+        self._holders: dict[str, list[_Part]] = {}  # by variable
+        self._ends: dict[str, float] = {}  # each variable's latest time
+        self.add(first)
+
+    def add(self, part: _Part) -> None:
+        self.parts.append(part)
+        for name in part.file.variables:
+            self._holders.setdefault(name, []).append(part)
+            self._ends[name] = max(self._ends.get(name, -np.inf), part.file.period[1])
 
     @property
     def name(self) -> str:
@@ -130,19 +140,20 @@ class Product:
         if cells.point(0).distance_to(*new.cells.point(0)) > SAME_POINT_KM:
             return False
         # Two products may share a grid and a variable's name. They then differ in its form, or cover the same times.
-        for name in new.file.variables:
-            holder = next((part.file for part in self.parts if name in part.file.variables), None)
-            if holder and not _same_form(holder, new.file, name):
+        for name in self._holders.keys() & new.file.variables:
+            holders = self._holders[name]
+            if not _same_form(holders[0].file, new.file, name):
                 return False
-        return not any(_hold_the_same(part.file, new.file) for part in self.parts)
+            is_later = new.file.period[0] > self._ends[name]  # as most are, so thousands need not be compared
+            if not is_later and any(_share_times(part.file, new.file) for part in holders):
+                return False
+        return True
 
     def read(self, station: Station, points: Sequence[Position] | None = None) -> dict[Position, xr.Dataset]:
         """The record of each point: those given, with every level, or else each variable's nearest wet ones."""
-        holders: dict[str, list[_Part]] = defaultdict(list)
-        for part in self.parts:
-            for name in part.file.variables if len(part.rows) else ():
-                holders[name].append(part)
-        fields = _without_stray_flags([_Field.of(name, parts, station, points) for name, parts in holders.items()])
+        in_time = {name: [part for part in parts if len(part.rows)] for name, parts in self._holders.items()}
+        fields = [_Field.of(name, parts, station, points) for name, parts in in_time.items() if parts]
+        fields = _without_stray_flags(fields)
         measured = [field for field in fields if not field.is_flag]
         if points is None:
             count = min(_affordable_points(measured), station.most_points)
@@ -154,13 +165,28 @@ class Product:
         if not all_points:
             raise only_land(self.name)
 
-        at_points: dict[Position, list[xr.Dataset]] = {point: [] for point in all_points}
-        for field in fields:
-            own = chosen.get(field.name, all_points)
-            if own:
-                values = field.read(own)
-                for number, point in enumerate(own):
-                    at_points[point].append(values.isel(point=number))
+        wanted = [(field, chosen.get(field.name, all_points)) for field in fields]
+        return self._read_at(all_points, [(field, own) for field, own in wanted if own])
+
+    def _read_at(
+        self, points: list[Position], wanted: list[tuple[_Field, list[Position]]]
+    ) -> dict[Position, xr.Dataset]:
+        """File by file, for opening a small one takes longer than reading it."""
+        blocks = defaultdict(list)
+        for part in (part for part in self.parts if len(part.rows)):
+            cells = {point: part.cells.find(point) for point in points}
+            for field, own in wanted:
+                if field.name in part.file.variables:
+                    blocks[field.name].append(field.read(part, [cells[point] for point in own]))
+                    if field.variable.nbytes > SMALL_VARIABLE:
+                        part.file.ds.close()  # it holds a cache of each variable's chunks; xarray opens it again
+            part.file.ds.close()
+
+        at_points: dict[Position, list[xr.Dataset]] = {point: [] for point in points}
+        for field, own in wanted:
+            values = field.joined(blocks.pop(field.name))
+            for number, point in enumerate(own):
+                at_points[point].append(values.isel(point=number))
         return {point: xr.merge(own, join="outer", compat="override") for point, own in at_points.items()}
 
 
@@ -182,9 +208,9 @@ def products_of(files: Sequence[GridFile], station: Station, points: Sequence[Po
             continue
         part = _Part(file, cells, _rows_within(file, station.period))
         if product := next((each for each in products if each.admits(part)), None):
-            product.parts.append(part)
+            product.add(part)
         else:
-            products.append(Product([part]))
+            products.append(Product(part))
     if outside and points is None:
         raise OutOfReach(
             f"The station, at {station.position}, lies outside the reference {outside[0].name}, which spans "
@@ -241,8 +267,8 @@ def _same_form(one: GridFile, other: GridFile, name: str) -> bool:
     return (units[0] == units[1] or same_units(*units)) and levels[0] == levels[1]
 
 
-def _hold_the_same(one: GridFile, other: GridFile) -> bool:
-    if not run_side_by_side(one.period, other.period) or set(one.variables).isdisjoint(other.variables):
+def _share_times(one: GridFile, other: GridFile) -> bool:
+    if not run_side_by_side(one.period, other.period):
         return False
     return bool(np.isin(one.times, other.times).any())  # the steps of a forecast run side by side, and interleave
 
