@@ -226,7 +226,7 @@ def _fit(panel: Panel, columns: tuple[int, ...]) -> Profile | None:
     observed = panel.values[:, columns]
     depths = np.array([panel.series[column].depth for column in columns], float)
     sample = observed[np.isfinite(observed).sum(axis=1) > 1]
-    sample = np.ascontiguousarray(sample[:: len(sample) // MOST_FITTED_ROWS + 1])
+    sample = np.asfortranarray(sample[:: len(sample) // MOST_FITTED_ROWS + 1])  # as the panel: one layout to compile
     if len(sample) < FEWEST_ROWS:
         return None
     closest, farthest = _reach_in_depth(np.isfinite(sample), depths)
@@ -259,7 +259,7 @@ def _choices(levels: int, farthest: int) -> Iterator[tuple[int, int, int]]:
 
 
 def _residuals(sample: Floats, depths: Floats, closest: float, farthest: int) -> Iterator[_Residuals]:
-    seen = np.ascontiguousarray(np.isfinite(sample.T))
+    seen = np.isfinite(sample.T)
     for level, up, down in _choices(len(depths), farthest):
         if len(rows := np.flatnonzero(seen[level] & seen[level - up] & seen[level + down])):
             near = interpolate(sample, depths, closest, rows, level, np.full(len(rows), up), np.full(len(rows), down))
@@ -351,8 +351,8 @@ def _mean_square_of_like_choices(count: Floats, squares: Floats, depths: Floats,
 def _fit_memory(profile: Profile, observed: Floats, level: int) -> tuple[float, float]:
     """The correlation of z at a lag is `lasting * memory**lag`."""
     rows = np.flatnonzero(~np.isnan(observed[:-FAR_LAG, level]))
-    rows = rows[:: len(rows) // MOST_FITTED_ROWS + 1]
-    rank = np.where(np.isnan(observed[rows]), np.inf, OBSERVED)
+    rows = rows[:: len(rows) // MOST_FITTED_ROWS + 1].copy()
+    rank = np.where(np.isnan(np.asfortranarray(observed[rows])), np.inf, OBSERVED)
     up, down = profile.neighbours(rank, np.full(len(rows), FIRST_ESTIMATE), np.arange(len(rows)), level)
     now = profile.scores(observed, rows, level, up, down)
 

@@ -44,7 +44,7 @@ class Stability:
             observed &= ~np.isnan(panel.values[:, self.salinities])
         heaviness = self.heaviness(values)
         rank = ranks(observed, heaviness, self.counts, self.reach)
-        stable = _stabilised(heaviness, rank, observed, *neighbours(observed), self.tolerance)
+        stable = _stabilised(heaviness, rank, rank.argsort(axis=1), observed, *neighbours(observed), self.tolerance)
         rows, levels = np.nonzero(abs(stable - heaviness) > 0)
         columns = np.array(self.columns)[levels]
         if not self.salinities:
@@ -121,13 +121,19 @@ def _tolerances(heaviness: Floats) -> Floats:
 
 @kernel
 def _stabilised(
-    heaviness: Floats, rank: Floats, observed: Mask, before: Integers, after: Integers, tolerance: Floats
+    heaviness: Floats,
+    rank: Floats,
+    order: Integers,
+    observed: Mask,
+    before: Integers,
+    after: Integers,
+    tolerance: Floats,
 ) -> Floats:
-    """In each row, the estimates in order of rank, each clipped by the nearest settled level above it and below it."""
+    """In each row, the estimates in `order` of rank, each clipped by the nearest settled level above and below."""
     stable = heaviness.copy()
     rows, levels = stable.shape
     for row in range(rows):
-        for level in np.argsort(rank[row]):
+        for level in order[row]:
             if not OBSERVED < rank[row, level] < np.inf:
                 continue
             least, most = -np.inf, np.inf
