@@ -61,7 +61,8 @@ def causal_graph(
     settings : Settings, optional
         How to read the record.
     max_delay : int or duration
-        How far back to look: a number of time steps, or a duration such as "60D". 1 gives Liang's flow.
+        How far back to look: a number of each target's time steps, or a duration such as "60D", up to 500 steps.
+        1 gives Liang's flow.
 
     Returns
     -------

@@ -26,7 +26,7 @@ _EFFECTS = {1: "raises", -1: "lowers", 0: ""}
     "--plot", "picture", type=options.PATH, help="Draw the links, or map those between sites: .png, .svg or .pdf."
 )
 @click.option("--all", "every_link", is_flag=True, help="Show every significant link, not only the few that matter.")
-@options.variables("Look only at this variable. May be repeated.")
+@options.variables("Take this variable, and ignore those not named. Repeat it for each.")
 @options.span("--max-delay", "How far back to look, such as 60D, or so many steps.", default=24)
 @click.option(
     "--false-discovery-rate",
@@ -107,7 +107,9 @@ def _show_links(graph: "nx.DiGraph", every_link: bool) -> None:
     from ocean_gapfill.causes import delay_text, link_table, main_links
 
     shown = graph if every_link else main_links(graph)
-    if not shown.edges:
+    if len(graph) < 2:
+        say("A link joins two series, and there is only one. With --var, name the causes as well as the effect.")
+    elif not shown.edges:
         say("No link is significant. That proves nothing: the record may be too short, or its steps too long.")
     else:
         links = link_table(shown)

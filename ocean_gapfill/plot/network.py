@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from ocean_gapfill.causes import delay_text, main_links, site_positions
+from ocean_gapfill.core.checks import whole_number
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.core.panel import Floats
 from ocean_gapfill.plot import style
@@ -159,7 +160,7 @@ def _strength(link: dict[str, Any]) -> float:
 
 def _how_many(network: nx.DiGraph, most_links: int | None) -> int:
     if most_links is not None:
-        return most_links
+        return whole_number("The number of links", most_links, 0)
     return len(main_links(network).edges) if "false_discovery_rate" in network.graph else MOST_ARCS
 
 

@@ -5,6 +5,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from ocean_gapfill.core.checks import whole_number
 from ocean_gapfill.core.errors import InputError
 from ocean_gapfill.embedding import time_delay
 from ocean_gapfill.plot import style
@@ -40,11 +41,10 @@ def attractor(
     '6 steps later'
     """
     trace = one_trace(ds, name)
-    if delay is None:
-        delay = time_delay(np.where(trace.observed, trace.value, np.nan))
+    delay = time_delay(np.where(trace.observed, trace.value, np.nan)) if delay is None else whole_number("delay", delay)
     lags = [0, delay, 2 * delay] if ax is not None and ax.name == "3d" else [0, delay]
-    if delay < 1 or lags[-1] >= len(trace.value) - 1:
-        raise InputError(f"A delay of {delay} does not fit {len(trace.value)} steps. Give a shorter one, 1 or more.")
+    if lags[-1] >= len(trace.value) - 1:
+        raise InputError(f"A delay of {delay} does not fit {len(trace.value)} steps. Give a shorter one.")
     rows = np.add.outer(lags, np.arange(len(trace.value) - lags[-1]))  # (coordinate, point)
     points, estimated = trace.value[rows], np.logical_or.reduce(trace.estimated[rows])
 

@@ -59,3 +59,7 @@ def test_files_that_name_no_site_are_of_two_only_if_they_measure_one_thing_at_on
     ds.wind.to_netcdf("west.nc")
     assert printed_links(run("causes early.nc late.nc sea.nc")) == [("wind", "waves")]
     assert printed_links(run("causes west.nc east.nc")) == [("wind[station=west]", "wind[station=east]")]
+
+
+def test_one_series_alone_is_not_blamed_on_the_records_length(run):
+    assert "only one" in run("causes buoy.nc --var wave_height").stdout

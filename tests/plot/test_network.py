@@ -62,3 +62,8 @@ def test_a_delay_that_many_links_share_is_left_to_the_key():
     ax = graph(chain({f"T{depth}": {"depth": depth} for depth in range(12)}))
     assert "2 d" not in [text.get_text() for text in ax.texts]
     assert "delay 2 d unless marked" in [text.get_text() for text in ax.get_legend().texts]
+
+
+def test_a_negative_number_of_links_is_refused():
+    with pytest.raises(og.InputError, match="number of links"):
+        graph(chain({"a": {}, "b": {}}), most_links=-1)

@@ -110,3 +110,8 @@ def test_what_cannot_be_drawn_is_refused_with_the_repair(filled):
     ]:
         with pytest.raises(og.InputError, match=message):
             draw()
+
+
+def test_an_attractors_delay_is_whole():
+    with pytest.raises(og.InputError, match="whole number"):
+        og.plot.attractor(xr.DataArray(np.sin(np.arange(50)), {"time": np.arange(50)}, name="x"), delay=2.5)
