@@ -95,7 +95,21 @@ def _globals_named(names: Sequence[str], scope: dict[str, Any]) -> list[tuple[st
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code for later runs: beside the source, or in the user's cache."""
-    compiled = numba.njit(**_OPTIONS)(function)
+    return _compiled(function)
+
+
+def algebra_kernel(function: Function) -> Function:
+    """A kernel whose sums may be taken in any order, as BLAS takes them, and so several terms at once."""
+    return _compiled(function, fastmath={"reassoc", "contract"})
+
+
+def kernel_part(function: Function) -> Function:
+    """A part of other kernels that is too small to be worth a call, and is compiled into each of them."""
+    return cast(Function, numba.njit(**_OPTIONS, inline="always")(function))
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    compiled = numba.njit(**_OPTIONS, **options)(function)
     try:
         compiled._cache = _Cache(function)  # as `cache=True` does with Numba's own class
         _announcer.cached[function] = True

@@ -11,7 +11,9 @@ def runs(mask: Mask) -> tuple[Integers, Integers]:
     >>> runs(np.array([True, False, True, True]))
     (array([0, 2]), array([1, 4]))
     """
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    edges = np.flatnonzero(padded[1:] != padded[:-1])
     return edges[::2], edges[1::2]
 
 

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from ocean_gapfill.core.kernel import kernel
+from ocean_gapfill.core.kernel import algebra_kernel
 from ocean_gapfill.core.panel import Floats
 
+_TINY = 1e-30  # added in a gap, so that the sums never become subnormal, which is slow
 
-@kernel
+
+@algebra_kernel
 def local_mean(values: Floats, width: float, prior: Floats, prior_count: float) -> Floats:
     """The mean of the values near each row, weighted by exp(−distance / width), with NaN passed over.
 
@@ -16,14 +18,13 @@ def local_mean(values: Floats, width: float, prior: Floats, prior_count: float) 
     totals, counts = np.empty(len(values)), np.empty(len(values))
     total = count = 0.0
     for row in range(len(values)):
-        total, count = decay * total + 1e-30, decay * count + 1e-30  # never subnormal, which is slow
-        totals[row], counts[row] = total, count
-        if not np.isnan(values[row]):
-            total, count = total + values[row], count + 1
+        totals[row], counts[row] = decay * total, decay * count
+        seen = not np.isnan(values[row])
+        total, count = decay * total + (values[row] if seen else _TINY), decay * count + (1.0 if seen else _TINY)
     total = count = 0.0
-    for row in range(len(values) - 1, -1, -1):
-        total, count = decay * total + 1e-30, decay * count + 1e-30
-        if not np.isnan(values[row]):
-            total, count = total + values[row], count + 1
+    for index in range(len(values) - 1, -1, -1):
+        row = np.uintp(index)
+        seen = not np.isnan(values[row])
+        total, count = decay * total + (values[row] if seen else _TINY), decay * count + (1.0 if seen else _TINY)
         totals[row] = (totals[row] + total + prior_count * prior[row]) / (counts[row] + count + prior_count)
     return totals

@@ -42,7 +42,7 @@ class Cycles:
         """The usual course at the panel's times, `(time, series)`."""
         waves = _Waves.over(panel, self.frequency, self.nodal)
         amplitudes = (self.cosine - 1j * self.sine).T
-        return self.mean + np.array([waves.sum(amplitude) for amplitude in amplitudes]).T
+        return self.mean + waves.courses(amplitudes).T
 
     def seasons(self, panel: Panel, harmonics: int) -> Floats:
         """The first `harmonics` of the year in the usual course, about the mean."""
@@ -95,6 +95,12 @@ def fit_cycles(panel: Panel) -> Cycles:
     )
 
 
+def wave(panel: Panel, frequency: float) -> np.ndarray:
+    """exp(2πi frequency t) at each row, with t in days from 1970."""
+    waves = _Waves.over(panel, np.array([frequency]), np.zeros((1, 2)))
+    return (waves.coarse * waves.fine.conj().T).ravel()[: waves.rows]
+
+
 @dataclass(frozen=True)
 class _Waves:
     """exp(iωt) at every row, held as the product of a coarse and a fine table, each of √rows entries."""
@@ -111,8 +117,9 @@ class _Waves:
         ticks = np.arange(int(np.sqrt(rows)) + 1)
         coarse_days = panel.start + panel.step * len(ticks) * ticks
         # The nodal modulation takes 18.6 years, so the coarse table can carry it.
-        coarse = np.exp(2j * np.pi * np.outer(coarse_days, frequency)) * nodal_factors(coarse_days, nodal)
-        return cls(angle, np.ascontiguousarray(coarse), np.exp(-1j * np.outer(ticks, angle)), rows)
+        coarse = _turning(2 * np.pi * frequency * panel.start, len(ticks) * angle, len(ticks))
+        coarse *= nodal_factors(coarse_days, nodal)
+        return cls(angle, coarse, _turning(0 * angle, -angle, len(ticks)), rows)
 
     def only(self, chosen: Integers) -> "_Waves":
         return _Waves(self.angle[chosen], self.coarse.take(chosen, 1), self.fine.take(chosen, 1), self.rows)
@@ -122,12 +129,27 @@ class _Waves:
         square = (self.coarse * amplitude).view(float) @ self.fine.view(float).T
         return square.ravel()[: self.rows]
 
+    def courses(self, amplitudes: np.ndarray) -> Floats:
+        """`(series, time)`, from `(series, frequency)` amplitudes, most of which are zero."""
+        result = np.empty((len(amplitudes), self.rows))
+        for course, amplitude in zip(result, amplitudes, strict=True):
+            used = np.flatnonzero(amplitude)
+            course[:] = self.only(used).sum(amplitude[used])
+        return result
+
     def project(self, rows: Integers, values: Floats) -> np.ndarray:
         """The adjoint of `sum`, for values at the given rows."""
         square = np.zeros((len(self.coarse), len(self.fine)))
         square.ravel()[rows] = values
         by_coarse_row = (square @ self.fine.view(float)).view(complex)
         return (self.coarse.conj() * by_coarse_row).sum(axis=0)
+
+
+def _turning(first: Floats, step: Floats, count: int) -> np.ndarray:
+    """`(k, wave)`: exp(i (first + k step)). A product costs far less than an exponential."""
+    factors = np.empty((count, len(step)), complex)
+    factors[0], factors[1:] = np.exp(1j * first), np.exp(1j * step)
+    return np.cumprod(factors, axis=0)
 
 
 class _RedNoise:
@@ -137,13 +159,14 @@ class _RedNoise:
         spacing = np.diff(rows)
         counts = np.bincount(spacing)
         usual = counts.argmax()
-        semivariance = np.mean(np.diff(residual)[spacing == usual] ** 2) / 2
+        semivariance = np.diff(residual) ** 2 @ (spacing == usual) / (2 * counts[usual])
         correlation = np.clip(1 - semivariance / (residual.var() + 1e-300), 1e-3, 0.999)
         self.memory = correlation ** (1 / usual)
         self.spacings = np.flatnonzero(counts)
         self.counts = counts[self.spacings]
-        self.link = np.exp(np.log(self.memory) * spacing)  # the correlation of each row with the one before
-        self.weight = 1 / (1 - self.link**2)
+        link = np.zeros(len(counts))  # by spacing: the correlation of a row with the one before
+        link[self.spacings] = self.memory**self.spacings
+        self.link, self.weight = link[spacing], (1 / (1 - link**2))[spacing]
 
     def precision(self, values: Floats) -> Floats:
         result = values.copy()
@@ -162,8 +185,8 @@ class _RedNoise:
 
 def _log_misfits(panel: Panel, waves: _Waves, amplitudes: np.ndarray) -> Floats:
     """The logarithm of each series' squared residuals."""
-    pairs = zip(panel.values.T, amplitudes.T, strict=True)
-    return np.log([np.nansum((values - waves.sum(amplitude)) ** 2) + 1e-300 for values, amplitude in pairs])
+    squares = (panel.values.T - waves.courses(amplitudes.T)) ** 2
+    return np.log(np.fmax(squares, 0).sum(axis=1) + 1e-300)
 
 
 def _fit_series(values: Floats, waves: _Waves, threshold: Floats, lunar: Mask) -> np.ndarray:
@@ -206,7 +229,8 @@ def _fit_series(values: Floats, waves: _Waves, threshold: Floats, lunar: Mask) -
 def _noise_power(rows: Integers, whitened: Floats, angle: Floats) -> Floats:
     """The noise near each frequency, from the periodogram's median, which a few lines do not move."""
     span = rows[-1] - rows[0] + 1
-    padded = np.zeros(1 << int(span - 1).bit_length())
+    unit = 1 << max(int(span).bit_length() - 4, 0)  # a small multiple of a power of two is quick to transform
+    padded = np.zeros(span + -span % unit)
     padded[rows - rows[0]] = whitened
     spectrum = np.fft.rfft(padded)
     reach = min(round(NOISE_BINS * len(padded) / span), (len(spectrum) - 2) // 2)

@@ -1,6 +1,7 @@
 """The frequencies at which the ocean repeats itself, as far as a record can resolve them."""
 
 import csv
+from bisect import bisect
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -32,20 +33,22 @@ def resolvable_cycles(panel: Panel) -> list[Cycle]:
         return []
     nyquist = 0.5 / panel.step
     resolution = RAYLEIGH / (len(panel.values) * panel.step)
-    kept, frequencies = [], [0.0]
+    kept, frequencies = [], [0.0, np.inf]  # sorted
     for cycle in _candidates(panel):
-        stands_apart = np.abs(np.subtract(frequencies, cycle.frequency)).min() > resolution
+        place = bisect(frequencies, cycle.frequency)
+        stands_apart = min(cycle.frequency - frequencies[place - 1], frequencies[place] - cycle.frequency) > resolution
         if stands_apart and cycle.frequency <= nyquist * 1.001:
             kept.append(cycle)
-            frequencies.append(cycle.frequency)
+            frequencies.insert(place, cycle.frequency)
     return kept
 
 
 def nodal_factors(days: Floats, nodal: Floats) -> np.ndarray:
     """`(day, cycle)`: the complex factor on each cycle's amplitude, from its row of nodal gain and shift."""
     node = np.radians(NODE_IN_1970 - 360 * days / NODAL_CYCLE)[:, None]
-    gain, shift = nodal.T
-    return (1 + gain * np.cos(node)) * np.exp(1j * np.radians(shift) * np.sin(node))
+    kinds, kind = np.unique(nodal @ [1, 1j], return_inverse=True)  # many tides are modulated alike
+    gain, shift = kinds.real, kinds.imag
+    return ((1 + gain * np.cos(node)) * np.exp(1j * np.radians(shift) * np.sin(node)))[:, kind]
 
 
 @cache

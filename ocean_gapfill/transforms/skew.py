@@ -25,7 +25,8 @@ def lives_in_bursts(anomalies: Floats) -> bool:
     if len(known) < FEWEST_READINGS:
         return False
     centred = known - known.mean()
-    return bool(np.mean(centred**3) > BURSTY_SKEWNESS * centred.std() ** 3)
+    squares = centred**2
+    return bool(squares @ centred / len(known) > BURSTY_SKEWNESS * squares.mean() ** 1.5)
 
 
 def logarithm_origin(panel: Panel, column: int) -> float | None:
@@ -37,7 +38,7 @@ def logarithm_origin(panel: Panel, column: int) -> float | None:
     origins = known.min() - (np.median(known) - known.min()) * np.array(ORIGINS)
     if not (origins < known.min()).all():
         return None
-    gains = [_likelihood(np.log(known - origin)) - np.log(known - origin).mean() for origin in origins]
+    gains = [_likelihood(logarithms) - logarithms.mean() for logarithms in np.log(known - origins[:, None])]
     # Sunlight is made relative to the usual light instead.
     if max(gains) < _likelihood(known) + LEAST_GAIN or fit_daylight(panel, column):
         return None
