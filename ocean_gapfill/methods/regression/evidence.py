@@ -5,16 +5,17 @@ wavelets undo that: the difference between the means of two adjoining blocks is 
 difference, with a variance that depends on the blocks' length alone. The regression is made on those differences.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.linear import inverse_root
-from ocean_gapfill.core.panel import Floats
+from ocean_gapfill.core.panel import Floats, Integers
+from ocean_gapfill.methods.regression.haar import Pairs
 from ocean_gapfill.methods.regression.terms import Design, Priors
 
-LEAST_OBSERVED = 0.2  # of a block
-MOST_PAIRS = 250  # of blocks of one length; more would add time and no precision
 # No length counts as more than so many pairs. Hour-to-hour changes are plentiful, but the link that they show is not
 # quite the one that holds over weeks, and it is the weeks that decide a long outage.
 MOST_WITNESSES = 30
@@ -23,7 +24,7 @@ FAST_COMPONENTS = 3  # the white one, and two more; a record always shows their 
 SLOW_SHARE = 0.3  # a slower one is expected to have this share of the mean variance of those before it
 NOISE_STEPS = 8
 LEAST_VARIANCE = 1e-8
-ROUNDS, ROBUST_ROUND = 7, 2
+ROUNDS, ROBUST_ROUND = 5, 1
 DEGREES = 6  # of Student's t: one flood or one fault does not decide a weight
 GROUP_PRIOR, WINDOW_PRIOR = 2.0, 4.0  # imagined weights, of just the prior's size, in each group and kind of window
 
@@ -41,33 +42,65 @@ def regress(target: Floats, weight: Floats, design: Design, priors: Priors) -> S
 
     `weight` is how much each row counts, and zero where the target is missing.
     """
-    differences, centre = _haar_differences(target, weight, design)
-    pairs = np.array([len(level) for level in differences], float)
-    witnesses = np.minimum(1, MOST_WITNESSES / np.maximum(pairs, 1))
-    products = np.array([(level.T @ level).ravel() for level in differences])
-    size = 1 + len(centre)
+    chosen = Pairs.of(weight)
+    differences, centre = _haar_differences(target, chosen, design)
+    levels = _Levels(differences, chosen.bounds)
+    witnesses = np.minimum(1, MOST_WITNESSES / np.maximum(levels.pairs, 1))
     memories = _memories(len(target))
-    response = _haar_variances(memories, len(differences))
+    response = _haar_variances(memories, len(levels.pairs))
 
     variances = np.full(len(memories), 1 / len(memories))
-    prior, squares = _Prior(priors), products[:, 0]
+    prior, squares = _Prior(priors), levels.products[:, 0, 0].copy()
     for turn in range(ROUNDS):
-        variances = _fit_noise(variances, response, squares, pairs)
+        variances = _fit_noise(variances, response, squares, levels.pairs)
         noise = response @ variances
-        moments = ((witnesses / noise) @ products).reshape(size, size)
-        root = inverse_root(moments[1:, 1:] + np.diag(1 / prior.variance))
-        covariance = root.T @ root
-        weights = covariance @ moments[0, 1:]
+        moments = levels.moments(witnesses / noise)
+        root = inverse_root(moments[1:, 1:], ridge=1 / prior.variance)
+        weights = (root @ moments[0, 1:]) @ root
+        if turn == ROUNDS - 1:
+            break
 
-        # The fit flatters the residuals, most of all the few slow ones. What it absorbed is added back.
-        residual = np.r_[1, -weights]
-        second_moment = np.outer(residual, residual)
-        second_moment[1:, 1:] += covariance
-        squares = products @ second_moment.ravel()
+        covariance = root.T @ root
+        squares = levels.expected_squares(weights, covariance)
         prior.update(weights, covariance.diagonal(), by_window=turn % 2 == 1)
         if turn == ROBUST_ROUND:
-            products = np.array([_robust_products(*each, residual) for each in zip(differences, noise, strict=True)])
+            levels = levels.without_surprises(weights, noise)
     return Solution(weights, root, centre, memories, variances)
+
+
+class _Levels:
+    """The Haar `differences`, `(1 + term, pair)` with the target first, and their products for each length of block."""
+
+    def __init__(self, differences: Floats, bounds: Integers) -> None:
+        self.differences, self.bounds, self.pairs = differences, bounds, np.diff(bounds).astype(float)
+        self.level = np.repeat(np.arange(len(self.pairs)), np.diff(bounds))
+        self.products = np.empty((len(self.pairs), len(differences), len(differences)))
+        for products, (start, stop) in zip(self.products, pairwise(bounds), strict=True):
+            np.matmul(differences[:, start:stop], differences[:, start:stop].T, out=products)
+        self._flat = self.products.reshape(len(self.pairs), -1)
+
+    def moments(self, precision: Floats) -> Floats:
+        """The products of all levels, each times its `precision`."""
+        return (precision @ self._flat).reshape(self.products.shape[1:])
+
+    def expected_squares(self, weights: Floats, covariance: Floats) -> Floats:
+        """Of each level's residuals. The fit flatters them, most of all the few slow ones, so that is added back."""
+        padded = np.zeros(self.products.shape[1:])
+        padded[1:, 1:] = covariance
+        return self._by_level(self._squared_residuals(weights)) + self._flat @ padded.ravel()
+
+    def without_surprises(self, weights: Floats, noise: Floats) -> "_Levels":
+        """The same, with surprising pairs counted for less, but the total size of each level's residuals kept."""
+        surprise = self._squared_residuals(weights) / noise[self.level]
+        trust = 1 / (1 + surprise * (DEGREES + 1) / DEGREES**2)
+        trust *= ((self._by_level(surprise) + 1e-12) / (self._by_level(trust * surprise) + 1e-12))[self.level]
+        return _Levels(self.differences * np.sqrt(trust), self.bounds)
+
+    def _squared_residuals(self, weights: Floats) -> Floats:
+        return (self.differences[0] - weights @ self.differences[1:]) ** 2
+
+    def _by_level(self, values: Floats) -> Floats:
+        return np.bincount(self.level, values, len(self.pairs)).astype(float)
 
 
 class _Prior:
@@ -88,30 +121,13 @@ class _Prior:
         self.variance *= change[labels]
 
 
-def _haar_differences(target: Floats, weight: Floats, design: Design) -> tuple[list[Floats], Floats]:
-    """For blocks of 1, 2, 4, ... rows, `(pair, 1 + term)` with the target first; and the terms' overall means."""
-    rows = len(target)
-    observed, weights, targets = (
-        np.r_[0, np.cumsum(each)] for each in (weight > 0, weight, weight * np.nan_to_num(target))
-    )
-    levels = []
-    for length in 2 ** np.arange(max(rows - 1, 1).bit_length()):
-        edges = np.minimum(np.arange(0, rows, 2 * length) + length * np.arange(3)[:, None], rows)
-        usable = np.flatnonzero(np.diff(observed[edges], axis=0).min(axis=0) >= LEAST_OBSERVED * length)
-        levels.append(edges[:, usable[:: len(usable) // MOST_PAIRS + 1]])
-
-    cuts, edges = np.unique(np.hstack([*levels, np.full((3, 1), rows)]), return_inverse=True)
-    totals = np.column_stack([targets[cuts], design.totals(weight, cuts)])
-    start, middle, stop = edges.reshape(3, -1)[:, :-1]
-
-    def block_means(first: np.ndarray, last: np.ndarray) -> Floats:
-        return (totals[last] - totals[first]) / (weights[cuts[last]] - weights[cuts[first]])[:, None]
-
-    # A pair counts as its rows do on average: a summer's noon for more than a winter's dawn.
-    first, last = cuts[start], cuts[stop]
-    pair_weight = (weights[last] - weights[first]) / (observed[last] - observed[first]) / (weights[-1] / observed[-1])
-    differences = (block_means(start, middle) - block_means(middle, stop)) * np.sqrt(pair_weight)[:, None]
-    return np.split(differences, np.cumsum([level.shape[1] for level in levels])[:-1]), totals[-1, 1:] / weights[-1]
+def _haar_differences(target: Floats, pairs: Pairs, design: Design) -> tuple[Floats, Floats]:
+    """`(1 + term, pair)`, with the target first; and the terms' overall means."""
+    sums, present = np.zeros((1, len(target) + 1)), np.zeros(1, np.intp)
+    np.cumsum(np.where(pairs.weight > 0, target, 0), out=sums[0, 1:])
+    of_target, _ = pairs.differences(sums, present, present, present + 1)
+    of_terms, centre = design.differences(pairs)
+    return np.vstack([of_target, of_terms]), centre
 
 
 def _memories(rows: int) -> Floats:
@@ -135,27 +151,23 @@ def _haar_variances(memories: Floats, levels: int) -> Floats:
     return (4 * variance_of_sum(length) - variance_of_sum(2 * length)) / length**2
 
 
+@kernel
 def _fit_noise(variances: Floats, response: Floats, squares: Floats, pairs: Floats) -> Floats:
     """Multiplicative updates towards the most probable variances, given each level's sum of squares.
 
     A record cannot show its slowest swings, and that is no proof that there are none. So each slow component also has
     one imagined witness, that it resembles the faster ones.
     """
-    order = np.arange(len(variances))
-    slow = order >= FAST_COMPONENTS
-    expectation = SLOW_SHARE * slow[:, None] * (order < order[:, None]) / np.maximum(order, 1)[:, None]
+    variances = variances.copy()
     for _ in range(NOISE_STEPS):
-        noise = response @ variances
-        found = variances * ((squares / noise**2) @ response) + expectation @ variances / variances
-        expected = variances * ((pairs / noise) @ response) + slow
-        variances = np.maximum(variances * (found + 1e-9) / (expected + 1e-9), LEAST_VARIANCE)
+        noise, faster = np.dot(response, variances), 0.0
+        for part, variance in enumerate(variances):
+            found = expected = 0.0
+            for level in range(len(noise)):
+                found += variance * response[level, part] * squares[level] / noise[level] ** 2
+                expected += variance * response[level, part] * pairs[level] / noise[level]
+            if part >= FAST_COMPONENTS:
+                found, expected = found + SLOW_SHARE * faster / part / variance, expected + 1
+            faster += variance
+            variances[part] = max(variance * (found + 1e-9) / (expected + 1e-9), LEAST_VARIANCE)
     return variances
-
-
-def _robust_products(differences: Floats, noise: float, residual: Floats) -> Floats:
-    """The products of one level, with surprising pairs counted for less, but the residuals' total size kept."""
-    surprise = (differences @ residual) ** 2 / noise
-    trust = 1 / (1 + surprise * (DEGREES + 1) / DEGREES**2)
-    trust *= (surprise.sum() + 1e-12) / (trust @ surprise + 1e-12)
-    weighted = differences * np.sqrt(trust)[:, None]
-    return (weighted.T @ weighted).ravel()

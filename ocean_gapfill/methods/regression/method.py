@@ -1,6 +1,6 @@
 """The regression as a method, and the joint fit of all series' cycles that it makes possible."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -17,10 +17,10 @@ from ocean_gapfill.methods.regression.terms import ANNUAL_HARMONICS, Calendar, D
 from ocean_gapfill.transforms.anomalies import Anomalies, Standardised
 from ocean_gapfill.transforms.skew import lives_in_bursts
 
-MOST_PREDICTORS = 20  # the patterns of their gaps are counted in a table of 2 to this power
+MOST_PREDICTORS = 20  # an equation's cost grows with the cube of their number
 LONG_GAP = 1 / 25  # of the record; a shorter gap hardly moves the cycles
 SHORTEST_LONG_GAP = 50  # steps
-MOST_PROBED_ROWS = 400  # at which the weights' error is worked out: it changes slowly, or is small
+MOST_PROBED_ROWS = 100  # at which the weights' error is worked out: it changes slowly, or is small
 
 
 @dataclass(frozen=True)
@@ -68,22 +68,22 @@ class Regression:
         standardised = anomalies.standardise(panel)
         memory = memories(standardised.anomalies)
         record = _Record.of(panel, standardised, anomalies.seasons(panel, ANNUAL_HARMONICS), memory)
-        correlation = record.bridged.correlation()
-        equations = tuple(self._equation(record, target, correlation) for target in track(targets, "Regressing"))
+        links = record.bridged.correlation(), record.correlation_with_bridged()
+        equations = tuple(self._equation(record, target, *links) for target in track(targets, "Regressing"))
         return FittedRegression(anomalies, memory, equations)
 
-    def _equation(self, record: "_Record", target: int, correlation: Floats) -> "Equation":
+    def _equation(self, record: "_Record", target: int, correlation: Floats, with_bridged: Floats) -> "Equation":
         values, panel = record.whole(target), record.panel
         missing = np.isnan(values)
         predictors = Predictors.choose(target, missing, record.bridged, correlation, self.predictors)
         terms = Terms.of(len(predictors.series), panel, self.flexible)
-        spread = np.sqrt(1 + record.seasons[predictors.series].var(axis=1))
+        spread = np.sqrt(1 + record.seasonal_variance[predictors.series])
         design, _ = record.design(terms, predictors, spread)
 
         # Sunlight's anomalies are relative to the usual light, and its errors at noon matter most.
         scale = record.standardised.scale[target]
         weight = ~missing * (scale / scale.max()) ** 2
-        priors = terms.priors(1 + 2 * record.seasons[target].var(), record.correlation_with(target, predictors))
+        priors = terms.priors(1 + 2 * record.seasonal_variance[target], with_bridged[target, predictors.series])
         solution = regress(values, weight, design, priors)
         contributions = design.contributions(solution.weights, len(predictors.series))
         unexplained = values - contributions.sum(axis=0)
@@ -139,6 +139,7 @@ class Equation:
 
 @dataclass(frozen=True)
 class FittedRegression:
+    solves_redeployments: ClassVar[bool] = True
     anomalies: Anomalies
     memories: Floats  # of each series' anomalies, in steps
     equations: tuple[Equation, ...]
@@ -191,12 +192,11 @@ def joint_anomalies(panel: Panel, regression: FittedRegression | None = None) ->
     `regression` or a quick one: a step of expectation-maximisation for the cycles.
     """
     long_gaps = np.array([_long_gaps(values) for values in panel.values.T]).T
-    if not long_gaps.any():
+    if not (targets := np.flatnonzero(long_gaps.any(axis=0)).tolist()):
         return Anomalies.fit(panel)
-    if regression is None:
-        quick = Regression(predictors=5, flexible=False)
-        regression = quick._fit(panel, Anomalies.fit(panel), np.flatnonzero(long_gaps.any(axis=0)).tolist())
-    completed = np.where(long_gaps, regression.estimate(panel).mean, panel.values)
+    regression = regression or Regression(predictors=5, flexible=False)._fit(panel, Anomalies.fit(panel), targets)
+    needed = replace(regression, equations=tuple(each for each in regression.equations if each.target in targets))
+    completed = np.where(long_gaps, needed.estimate(panel).mean, panel.values)
     return Anomalies.fit(panel, panel.with_values(completed))
 
 
@@ -214,22 +214,24 @@ class _Record(NamedTuple):
     panel: Panel
     standardised: Standardised
     seasons: Floats
+    seasonal_variance: Floats
     bridged: Bridged
     calendar: Calendar
 
     @classmethod
     def of(cls, panel: Panel, standardised: Standardised, seasons: Floats, memory: Floats) -> "_Record":
-        return cls(panel, standardised, seasons, Bridged.of(standardised.anomalies, memory), Calendar.of(panel))
+        bridged = Bridged.of(standardised.anomalies, memory)
+        return cls(panel, standardised, seasons, seasons.var(axis=1), bridged, Calendar.of(panel))
 
     def whole(self, series: int) -> Floats:
         """A series' anomalies with its seasons, which its equation fits anew."""
         return self.standardised.anomalies[series] + self.seasons[series]
 
-    def correlation_with(self, target: int, predictors: Predictors) -> Floats:
-        """Of the target's anomalies with each predictor's, whose gaps count against it."""
-        observed = ~np.isnan(self.standardised.anomalies[target])
-        own, others = self.standardised.anomalies[target, observed], self.bridged.values[predictors.series][:, observed]
-        return others @ own / np.sqrt((others**2).sum(axis=1) * (own @ own) + 1e-300)
+    def correlation_with_bridged(self) -> Floats:
+        """`[target, predictor]`: of the one's anomalies with the other's, whose gaps count against it."""
+        observed, bridged = ~np.isnan(self.standardised.anomalies), self.bridged.values
+        power = observed.astype(float) @ (bridged**2).T  # over the target's rows
+        return (bridged * observed) @ bridged.T / np.sqrt(power * power.diagonal()[:, None] + 1e-300)
 
     def design(self, terms: Terms, predictors: Predictors, spread: Floats) -> tuple[Design, Floats]:
         """The terms, and the share of each predictor's variance that is unknown at each row."""

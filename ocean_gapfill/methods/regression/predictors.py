@@ -52,7 +52,7 @@ class Predictors:
         for series in np.argsort(-abs(correlation[target]), kind="stable"):
             if len(chosen) == most:
                 break
-            observed = np.count_nonzero(bridged.unknown[series, missing] == 0)
+            observed = np.count_nonzero((bridged.unknown[series] == 0) & missing)
             if series != target and observed >= LEAST_USEFUL * np.count_nonzero(missing):
                 chosen.append(series)
         eigenvalues, vectors = np.linalg.eigh(correlation[np.ix_(chosen, chosen)])
@@ -67,32 +67,45 @@ class Predictors:
         """
         values, unknown = bridged.values[self.series], bridged.unknown[self.series]
         bits = 1 << np.arange(len(self.series))
-        code = bits @ (unknown < self.running)
-        present = np.bincount(code) > 0
-        on = (np.flatnonzero(present)[:, None] & bits > 0)[:, :, None]  # [pattern, predictor, 1]
+        running = unknown < self.running
+        starts = np.flatnonzero(np.concatenate([[True], (running[:, 1:] != running[:, :-1]).any(axis=0)]))
+        codes, pattern = np.unique(bits @ running[:, starts], return_inverse=True)
+        on = (codes[:, None] & bits > 0)[:, :, None]  # [pattern, predictor, 1]
 
         # One regression for each pattern of running predictors, of those that are off on those that are on.
         among_running = np.where(on & on.mT, self.correlation, np.eye(len(bits)))
         across = self.correlation * (on & ~on.mT)
         weights = np.asarray(np.linalg.solve(among_running, across), float)
         unexplained = (1 - (weights * across).sum(axis=1)).clip(0)
-        _fill_from_running(values, unknown, self.running, (np.cumsum(present) - 1)[code], weights, unexplained)
+        _fill_from_running(values, unknown, running, np.append(starts, running.shape[1]), pattern, weights, unexplained)
         return Bridged(values, unknown)
 
 
 @kernel
 def _fill_from_running(
-    values: Floats, unknown: Floats, running: float, pattern: Integers, weights: Floats, unexplained: Floats
+    values: Floats,
+    unknown: Floats,
+    running: Mask,
+    bounds: Integers,
+    patterns: Integers,
+    weights: Floats,
+    unexplained: Floats,
 ) -> None:
-    """What a predictor's own observations leave unknown is taken from the others, by `weights[pattern, on, off]`."""
-    for off in range(len(values)):
-        for row in range(len(pattern)):
-            if unknown[off, row] >= running:
-                estimate = 0.0
-                for on in range(len(values)):
-                    estimate += weights[pattern[row], on, off] * values[on, row]
-                values[off, row] += unknown[off, row] * estimate
-                unknown[off, row] *= unexplained[pattern[row], off]
+    """What a predictor's own observations leave unknown is taken from the others, by `weights[pattern, on, off]`.
+
+    The rows between two `bounds` have one pattern.
+    """
+    for stretch, pattern in enumerate(patterns):
+        start, stop = np.uintp(bounds[stretch]), np.uintp(bounds[stretch + 1])
+        for off in range(len(values)):
+            if running[off, start]:
+                continue
+            for on in range(len(values)):
+                weight = weights[pattern, on, off]
+                for row in range(start, stop if running[on, start] else start):
+                    values[off, row] += unknown[off, row] * weight * values[on, row]
+            for row in range(start, stop):
+                unknown[off, row] *= unexplained[pattern, off]
 
 
 def memories(anomalies: Floats) -> Floats:
@@ -100,10 +113,9 @@ def memories(anomalies: Floats) -> Floats:
     memory = np.ones(len(anomalies))
     for series, values in enumerate(anomalies):
         for lag in MEMORY_LAGS:
-            change = values[lag:] - values[:-lag]
-            change = change[np.isfinite(change)]
-            if len(change) > FEWEST_PAIRS:
-                correlation = np.clip(1 - np.mean(change**2) / 2, 0.01, 0.999)
+            squares = (values[lag:] - values[:-lag]) ** 2
+            if (pairs := np.count_nonzero(np.isfinite(squares))) > FEWEST_PAIRS:
+                correlation = min(max(1 - np.fmax(squares, 0).sum() / (2 * pairs), 0.01), 0.999)
                 memory[series] = max(memory[series], -lag / np.log(correlation))
     return memory
 

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocean_gapfill.core.kernel import kernel
+from ocean_gapfill.core.kernel import algebra_kernel, kernel
 from ocean_gapfill.core.panel import Floats, Mask
 from ocean_gapfill.core.smoothing import local_mean
 from ocean_gapfill.methods.regression.evidence import decays
 
 LEVEL_VARIANCE = 1.0  # of a record's own level: as large as the anomalies', so that the readings decide it
 JUMP_ROWS = 10  # observations on each side, whose means give the jump at a redeployment
+_TINY = 1e-100  # keeps what decays through a gap from becoming subnormal, which is slow
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,9 @@ class Residual:
         return simulated - self.smooth(np.where(missing, np.nan, simulated), redeployments)[0]
 
     def _state(self, redeployments: tuple[int, ...]) -> tuple[Floats, Floats]:
-        """The decay and variance of each lasting component. The last is the offset, which a redeployment renews."""
-        offset_variance = self.offset_variance if redeployments else 0.0
-        return np.r_[decays(self.memories[1:]), 1, 1], np.r_[self.variances[1:], self.level_variance, offset_variance]
+        """The decay and variance of each lasting component. The last is the offset, if there are redeployments."""
+        steady = [self.level_variance, self.offset_variance] if redeployments else [self.level_variance]
+        return np.append(decays(self.memories[1:]), np.ones(len(steady))), np.append(self.variances[1:], steady)
 
 
 def _marked(rows: int, redeployments: tuple[int, ...]) -> Mask:
@@ -87,61 +88,56 @@ def _simulate(shocks: Floats, decay: Floats, variances: Floats, redeployed: Mask
     return total
 
 
-@kernel
+@algebra_kernel
 def _smooth(values: Floats, decay: Floats, variances: Floats, white: Floats, redeployed: Mask) -> tuple[Floats, Floats]:
-    """The Kalman filter for the sum of the components, and then the backward recursions of de Jong (1989)."""
+    """The Kalman filter for the sum of the components, and then the backward recursions of de Jong (1989).
+
+    Each row makes one pass over a matrix, for its own observation and for the step to the next row together.
+    """
     rows, size = len(values), len(decay)
     mean, variance = np.empty(rows), np.empty(rows)  # of each row: predicted at first, and then smoothed
-    across = np.empty((rows, size))  # the covariance of each component with the predicted row
-    kept = decay.copy()
+    across = np.empty((rows + 1, size))  # the covariance of each component with the predicted row
+    kept, ahead = decay.copy(), np.empty(size)
 
-    state, covariance = np.zeros(size), np.diag(variances)
+    state, lacking = np.zeros(size), np.zeros((size, size))  # what the covariance lacks of the components' own
+    across[0] = variances
     for row in range(rows):
-        kept[-1] = 0.0 if redeployed[row] else 1.0
+        kept[-1] = 0.0 if row + 1 < rows and redeployed[row + 1] else decay[-1]
         predicted, spread = 0.0, white[row]
         for i in range(size):
-            state[i] *= kept[i]
-            renewal = variances[i] * (1 - kept[i] ** 2)
-            total = renewal
-            for j in range(size):
-                covariance[i, j] *= kept[i] * kept[j]
-                total += covariance[i, j]
-            covariance[i, i] += renewal
-            across[row, i] = total
-            predicted += state[i]
-            spread += total
+            predicted, spread, ahead[i] = predicted + state[i], spread + across[row, i], kept[i] * across[row, i]
         mean[row], variance[row] = predicted, spread
-        if not np.isnan(values[row]):
-            for i in range(size):
-                gain = across[row, i] / spread
-                state[i] += gain * (values[row] - predicted)
-                for j in range(size):
-                    covariance[i, j] -= gain * across[row, j]
+        precision, surprise = (0.0, 0.0) if np.isnan(values[row]) else (1 / spread, values[row] - predicted)
+        for i in range(size):
+            gain, total, fading = ahead[i] * precision + _TINY, 0.0, kept[i]
+            state[i] = fading * state[i] + gain * surprise + _TINY
+            for j in range(size):
+                lacking[i, j] = fading * kept[j] * lacking[i, j] + gain * ahead[j]
+                total += lacking[i, j]
+            across[row + 1, i] = variances[i] - total
 
     # The gradient and curvature of the later rows' log-likelihood, with respect to the state.
-    gradient, curvature, bent = np.zeros(size), np.zeros((size, size)), np.empty(size)
+    gradient, curvature, bent, earlier = np.zeros(size), np.zeros((size, size)), np.zeros(size), np.empty(size)
     for row in range(rows - 1, -1, -1):
+        kept[-1] = 0.0 if redeployed[row] else decay[-1]
         shift = narrowing = 0.0
         for i in range(size):
-            total = 0.0
-            for j in range(size):
-                total += curvature[i, j] * across[row, j]
-            bent[i] = total
             shift += across[row, i] * gradient[i]
-            narrowing += across[row, i] * total
+            narrowing += across[row, i] * bent[i]
         if np.isnan(values[row]):
-            mean[row] += shift
-            variance[row] = max(variance[row] - narrowing, white[row])
+            precision = surprise = 0.0
+            mean[row], variance[row] = mean[row] + shift, max(variance[row] - narrowing, white[row])
         else:
-            precision = 1 / variance[row]
-            for i in range(size):
-                gradient[i] += (values[row] - mean[row] - shift) * precision
-                for j in range(size):
-                    curvature[i, j] += (1 + narrowing * precision - bent[i] - bent[j]) * precision
+            precision, surprise = 1 / variance[row], values[row] - mean[row] - shift
             mean[row], variance[row] = values[row], 0.0
-        kept[-1] = 0.0 if redeployed[row] else 1.0
+        before = max(row - 1, 0)
         for i in range(size):
-            gradient[i] = gradient[i] * kept[i] + 1e-100  # never subnormal, which is slow
+            gradient[i] = kept[i] * (gradient[i] + surprise * precision) + _TINY
+            earlier[i] = ((1 + narrowing * precision) / 2 - bent[i]) * precision + _TINY
+        for i in range(size):
+            total, fading, own = 0.0, kept[i], earlier[i]
             for j in range(size):
-                curvature[i, j] = curvature[i, j] * kept[i] * kept[j] + 1e-100
+                curvature[i, j] = fading * kept[j] * (curvature[i, j] + own + earlier[j])
+                total += curvature[i, j] * across[before, j]
+            bent[i] = total
     return mean, variance

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -9,10 +10,13 @@ import numpy as np
 
 from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers, Panel
+from ocean_gapfill.core.shifted import ShiftedSums
+from ocean_gapfill.methods.regression.haar import Pairs
+from ocean_gapfill.transforms.cycles import wave
 
 WINDOW_EDGES = (1, 2, 4, 10, 28, 82, 244, 730, 2188, 6562)  # steps before, and after, the present
 SPANS = 12  # of the longest window, that the record must hold
-LEADING = 3  # predictors whose link may also bend, and change with the season
+LEADING = 3  # predictors that get every window, and whose link may also bend, and change with the season
 RECENT = ((0, 1), (-1, 2), (-9, 1), (-27, 1))  # the windows of those further terms
 LONGEST_DAILY_STEP = 1 / 8  # days, for the link with the first predictor to change with the hour, as a sea breeze does
 BEND_REACH = 5.0  # standard deviations: a storm lies within it, and a flood of turbidity far beyond
@@ -62,10 +66,12 @@ class Terms:
         """Every term for so many predictors. The `further` ones are those that bend or follow the calendar."""
         rows, dated = len(panel.values), panel.dated
         edges = [edge for edge in WINDOW_EDGES if edge <= max(rows / SPANS, 2)]
-        windows = [(0, 1)]
-        for near, far in pairwise(edges):
-            windows += [(near, far), (1 - far, 1 - near)]
-        terms = [(Signal.LINEAR, source, *window) for source in range(predictors) for window in windows]
+        fine, coarse = _windows(edges), _windows(sorted({*edges[::2], edges[-1]}))
+        terms = [
+            (Signal.LINEAR, source, *window)
+            for source in range(predictors)
+            for window in (fine if source < LEADING else coarse)
+        ]
         for source in range(min(predictors, LEADING) if further else 0):
             terms += [(Signal.BENT, source, *window) for window in RECENT]
             for signal in (Signal.WITH_COSINE, Signal.WITH_SINE) if dated else ():
@@ -77,7 +83,7 @@ class Terms:
             terms += [(Signal.ANNUAL_COSINE, harmonic, 0, 1), (Signal.ANNUAL_SINE, harmonic, 0, 1)]
         return cls(*np.array(terms, np.intp).reshape(-1, 4).T.copy())
 
-    @property
+    @cached_property
     def annual(self) -> np.ndarray:
         return self.signal >= Signal.ANNUAL_COSINE
 
@@ -99,6 +105,11 @@ class Terms:
         return Priors(variance, group, window)
 
 
+def _windows(edges: list[int]) -> list[tuple[int, int]]:
+    """The present, and the windows between these distances from it, after it and before."""
+    return [(0, 1), *(window for near, far in pairwise(edges) for window in ((near, far), (1 - far, 1 - near)))]
+
+
 class Calendar(NamedTuple):
     """Each row's time of day and of year, as exp(iθ)."""
 
@@ -107,8 +118,7 @@ class Calendar(NamedTuple):
 
     @classmethod
     def of(cls, panel: Panel) -> "Calendar":
-        angle = 2j * np.pi * panel.times
-        return cls(np.exp(angle), np.exp(angle / panel.year))
+        return cls(wave(panel, 1.0), wave(panel, 1 / panel.year))
 
 
 class Design:
@@ -151,51 +161,30 @@ class Design:
 
     def contributions(self, weights: Floats, predictors: int) -> Floats:
         """`(predictor, time)`: the weighted sum of each predictor's terms and, in a last line, of the annual ones."""
-        result = np.zeros((predictors + 1, self.rows))
         owner = np.where(self.terms.annual, predictors, self.terms.source)
-        _add_terms(self.sums, self.line, self.first, self.stop, weights, owner, result)
-        return result
+        height = weights / (self.stop - self.first)
+        edges, steps = np.concatenate([self.stop, self.first]), np.concatenate([height, -height])
+        return ShiftedSums(np.tile(owner, 2), np.tile(self.line, 2), edges, steps, predictors + 1)(self.sums, self.rows)
 
     def at(self, rows: Integers) -> Floats:
         """`(term, row)`: the terms at a few rows."""
         line, first, stop = self.line[:, None], self.first[:, None], self.stop[:, None]
         return (self.sums[line, rows + stop] - self.sums[line, rows + first]) / (stop - first)
 
-    def totals(self, weight: Floats, rows: Integers) -> Floats:
-        """`(row, term)`: the sum of each term times `weight`, over all rows before each of the rising `rows`."""
-        return _totals(self.sums, self.line, self.first, self.stop, weight, rows)
+    def differences(self, pairs: Pairs) -> tuple[Floats, Floats]:
+        """`(term, pair)`: the terms' Haar differences; and their means."""
+        return pairs.differences(self.sums, self.line, self.first, self.stop)
 
 
 @kernel
 def _padded_sums(values: Floats, margin: int, opening_rows: int, sums: Floats) -> None:
     opening, closing = values[:opening_rows].mean(), values[-opening_rows:].mean()
     total = 0.0
-    for index in range(len(sums)):
-        sums[index] = total
-        row = index - margin
-        total += opening if row < 0 else closing if row >= len(values) else values[row]
-
-
-@kernel
-def _add_terms(
-    sums: Floats, line: Integers, first: Integers, stop: Integers, weights: Floats, owner: Integers, out: Floats
-) -> None:
-    for term in range(len(line)):
-        factor = weights[term] / (stop[term] - first[term])
-        earlier, later, target = sums[line[term], first[term] :], sums[line[term], stop[term] :], out[owner[term]]
-        for row in range(len(target)):
-            target[row] += factor * (later[row] - earlier[row])
-
-
-@kernel
-def _totals(sums: Floats, line: Integers, first: Integers, stop: Integers, weight: Floats, rows: Integers) -> Floats:
-    totals = np.empty((len(line), len(rows)))
-    for term in range(len(line)):
-        earlier, later = sums[line[term], first[term] :], sums[line[term], stop[term] :]
-        total, row = 0.0, 0
-        for index in range(len(rows)):
-            while row < rows[index]:
-                total += weight[row] * (later[row] - earlier[row])
-                row += 1
-            totals[term, index] = total / (stop[term] - first[term])
-    return totals.T
+    within, after = sums[margin:], sums[margin + len(values) :]
+    for row in range(margin):
+        sums[row] = (row - margin) * opening
+    for row in range(len(values)):
+        within[row] = total
+        total += values[row]
+    for row in range(margin + 1):
+        after[row] = total + row * closing

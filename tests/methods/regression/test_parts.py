@@ -5,9 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ocean_gapfill.core.panel import Panel
 from ocean_gapfill.methods.regression.evidence import _haar_variances, regress
+from ocean_gapfill.methods.regression.haar import MOST_PAIRS, Pairs
 from ocean_gapfill.methods.regression.predictors import Bridged, Predictors
 from ocean_gapfill.methods.regression.residual import Residual
 from ocean_gapfill.methods.regression.terms import Calendar, Design, Terms
@@ -86,8 +89,32 @@ def test_terms_are_rolling_means():
     np.testing.assert_allclose(design.at(rows), expected, atol=1e-10)
     weights = np.random.default_rng(0).normal(size=len(expected))
     np.testing.assert_allclose(design.contributions(weights, 1)[0, rows], weights @ expected, atol=1e-10)
-    within = np.isin(np.arange(600), rows).astype(float)
-    np.testing.assert_allclose(design.totals(within, np.array([600]))[0], expected.sum(axis=1), atol=1e-8)
+    _, means = design.differences(Pairs.of(np.isin(np.arange(600), rows).astype(float)))
+    np.testing.assert_allclose(means, expected.mean(axis=1), atol=1e-10)
+
+
+@given(st.integers(0, 999), st.integers(2, 700))
+def test_haar_differences_are_those_of_weighted_block_means(seed, rows):
+    rng = np.random.default_rng(seed)
+    weight, design = rng.random(rows) * (rng.random(rows) < 0.6), design_of(rng.standard_normal(rows))
+    weight[0] = 1
+    pairs, terms = Pairs.of(weight), design.at(np.arange(rows))
+    differences, _ = design.differences(pairs)
+    lengths = np.repeat(2 ** np.arange(len(pairs.bounds) - 1), np.diff(pairs.bounds))
+    for difference, block, length in zip(differences.T, pairs.first_block, lengths, strict=True):
+        left, right = (slice(length * index, length * (index + 1)) for index in (block, block + 1))
+        assert block % 2 == 0 and min(np.count_nonzero(weight[half]) for half in (left, right)) >= 0.2 * length
+        means = [np.average(terms[:, half], axis=1, weights=weight[half]) for half in (left, right)]
+        both = weight[left.start : right.stop]
+        size = np.sqrt(both[both > 0].mean() / weight[weight > 0].mean())
+        np.testing.assert_allclose(difference, size * (means[0] - means[1]), atol=1e-8)
+
+
+def test_haar_pairs_are_all_taken_where_they_are_few_and_spread_out_where_they_are_many():
+    pairs = Pairs.of(np.ones(1024))
+    assert np.diff(pairs.bounds)[3:].tolist() == [64, 32, 16, 8, 4, 2, 1]
+    finest = pairs.first_block[: pairs.bounds[1]]
+    assert MOST_PAIRS / 2 < len(finest) <= MOST_PAIRS and finest[-1] > 1000
 
 
 def test_the_slow_gain_is_unbiased_and_its_error_bar_mostly_holds_under_slow_noise():
