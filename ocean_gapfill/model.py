@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -30,6 +29,9 @@ from ocean_gapfill.record.silences import without_silences
 from ocean_gapfill.references import Given, open_references
 from ocean_gapfill.screen.filling import fill_screened
 from ocean_gapfill.screen.screening import Norms, Screening, screen_together
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 Duration = str | float | timedelta | np.timedelta64
 MOST_SAMPLED_VALUES = 500_000_000  # 4 GB
@@ -192,8 +194,10 @@ class Model:
         return filled.assign_attrs({FINDINGS: as_attribute(findings)} | fit_attributes(self.ensembles) | informed_by)
 
     @property
-    def graph(self) -> nx.DiGraph:
+    def graph(self) -> "nx.DiGraph":
         """The network that does the filling. Each arc has its `lags`, in time steps, and its `strength`."""
+        import networkx as nx
+
         graph = nx.DiGraph()
         graph.add_nodes_from(self._labels)
         for ensemble in self.ensembles:

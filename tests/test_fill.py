@@ -89,7 +89,8 @@ def test_the_same_seed_gives_the_same_bytes_in_another_process_which_loads_no_he
     script = (
         "import sys, xarray as xr, ocean_gapfill as og;"
         "og.fill_gaps(xr.load_dataset('in.nc'), n_samples=2).to_netcdf('out.nc');"
-        "assert not {'pgmpy', 'matplotlib', 'sklearn', 'utide', 'scipy.stats', 'scipy.optimize'} & set(sys.modules)"
+        "heavy = {'pgmpy', 'networkx', 'matplotlib', 'sklearn', 'utide', 'scipy.stats', 'scipy.optimize'};"
+        "assert not heavy & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     xr.testing.assert_equal(xr.load_dataset(tmp_path / "out.nc"), og.fill_gaps(GAPPY, n_samples=2))

@@ -11,9 +11,7 @@ from ocean_gapfill.core.panel import Floats, Integers, Panel
 from ocean_gapfill.ensemble.cells import MissingCells
 from ocean_gapfill.ensemble.stacking import Stacking
 from ocean_gapfill.ensemble.volatility import Volatility
-from ocean_gapfill.methods.dynamic import FittedDynamic
 from ocean_gapfill.methods.protocol import Estimate, Fitted
-from ocean_gapfill.methods.regression import FittedRegression
 from ocean_gapfill.transforms.anomalies import Anomalies
 from ocean_gapfill.transforms.channels import Channels
 from ocean_gapfill.transforms.marginal import Marginal
@@ -93,9 +91,9 @@ class Blend:
 
     @property
     def drawing_member(self) -> int:
-        """The network, whose draws tie the series together, or else the member with most weight."""
-        networks = [index for index, member in enumerate(self.members) if isinstance(member, FittedDynamic)]
-        return networks[0] if networks else int(self.stacking.share.mean(axis=(0, 2)).argmax())
+        """The first member whose draws tie the series together, or else the one with most weight."""
+        joint = [index for index, member in enumerate(self.members) if getattr(member, "draws_jointly", False)]
+        return joint[0] if joint else int(self.stacking.share.mean(axis=(0, 2)).argmax())
 
 
 def normal_scores(panel: Panel, channels: Channels, marginals: Sequence[Marginal]) -> Floats:
@@ -114,8 +112,8 @@ def estimate_of(member: Fitted, panel: Panel) -> Estimate:
 
 
 def deployments(member: Fitted, panel: Panel) -> list[Panel]:
-    """The network and the regression solve for the jumps at redeployments. Any other is kept from bridging them."""
-    if isinstance(member, FittedDynamic | FittedRegression):
+    """A member that does not solve for the jumps at redeployments is kept from bridging them."""
+    if getattr(member, "solves_redeployments", False):
         return [panel]
     cuts = sorted({0, *panel.redeployments, len(panel.values)})
     return [

@@ -26,7 +26,9 @@ class Fitted(Protocol):
     """What a fit learned. The package's own are frozen dataclasses in the schema of saved models.
 
     It holds parameters, never data: it fills any panel with the same series and step, even where one is empty.
-    A user's own method may leave out `draw`.
+    A user's own method may leave out `draw`. Two attributes are optional, and false if absent: `solves_redeployments`
+    says that it allows for a jump in level at each of the panel's redeployments, and `draws_jointly` that its draws
+    tie the series together.
     """
 
     def estimate(self, panel: Panel) -> Estimate: ...
@@ -44,7 +46,7 @@ class OnAnomalies(Protocol):
 
 @runtime_checkable
 class Resumable(Protocol):
-    """A fitted method that can go on from its fit to part of a record, faster than it would start again."""
+    """A fitted method that goes on from its fit to part of a record. That first fit may therefore be a rough one."""
 
     def refit(self, panel: Panel, anomalies: Anomalies, rng: np.random.Generator) -> Fitted: ...
 

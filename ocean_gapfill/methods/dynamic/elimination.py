@@ -6,35 +6,46 @@ clique, the forward pass collects evidence, and the backward pass distributes it
 """
 
 import warnings
+from typing import NamedTuple
 
 import numpy as np
 
 from ocean_gapfill.core.errors import NumericalWarning
-from ocean_gapfill.core.kernel import kernel
+from ocean_gapfill.core.kernel import algebra_kernel, kernel_part
 from ocean_gapfill.core.panel import Floats, Integers
 from ocean_gapfill.methods.dynamic.network import LaggedNetwork
 
-NARROW_BLOCK, WIDE_BLOCK = 12, 32  # cells eliminated at once, among few series and among many
+BLOCK = 8  # cells that are eliminated at once; `_add_rows` is written out for so many
+LANES = 4  # numbers that the processor takes at once: a front is widened to a multiple of this
 # A faint pull towards zero, so that the precision is positive definite in floating point for any network.
 JITTER = 1e-7
+
+
+class _Factor(NamedTuple):
+    """A block has precision A within itself, and B towards the `rest` of its front, once those before it are gone."""
+
+    inverses: Floats  # A⁻¹
+    gains: np.ndarray  # −A⁻¹B, each from its `offset`. In single precision, since reading them is most of a solve.
+    rest: Integers
+    offset: Integers
 
 
 class Elimination:
     """The factorised precision of the cells at `row` (sorted) and `series`, in a stretch of `rows`.
 
-    The first `network.memory` rows have no equations of their own, but a standard normal prior.
+    The first `network.memory` rows have no equations of their own, but a standard normal prior. The last block is
+    made up with cells that are independent of all others.
     """
 
     def __init__(self, network: LaggedNetwork, row: Integers, series: Integers, rows: int) -> None:
-        step = NARROW_BLOCK if len(network.noise) < 50 else WIDE_BLOCK
-        first = np.arange(0, len(row), step)
-        size = np.minimum(len(row) - first, step)
-        self.front = np.searchsorted(row, row[first + size - 1] + network.memory, side="right") - first
-        self.offset = np.r_[0, np.cumsum(size * self.front)]
-        self.first = np.r_[first, len(row)]
-        self.blocks = np.empty(self.offset[-1])
-        table = _precision_table(network)
-        if lost := _eliminate(table, row, series, rows, self.first, self.front, self.offset, self.blocks):
+        self.count = len(row)
+        first = np.arange(0, len(row), BLOCK)
+        last_row = row[np.minimum(first + BLOCK, len(row)) - 1]
+        reach = np.searchsorted(row, last_row + network.memory, side="right") - first
+        rest = np.maximum(reach + -reach % LANES - BLOCK, 0)
+        offset = np.concatenate([[0], np.cumsum(BLOCK * rest)])
+        self.factor = _Factor(np.empty((len(first), BLOCK, BLOCK)), np.empty(offset[-1], np.float32), rest, offset)
+        if lost := _eliminate(_precision_table(network), row, series, rows, *self.factor):
             warnings.warn(
                 f"The network's factorisation lost precision at {lost} missing values, so their bands may be wrong. "
                 "Series that are copies of each other can cause this: name one of them in the setting ignore.",
@@ -43,15 +54,14 @@ class Elimination:
             )
 
     def solve(self, right: Floats) -> Floats:
-        solution = right.copy()
-        _substitute(self.blocks, self.first, self.front, self.offset, solution)
-        return solution
+        solution = np.zeros(BLOCK * len(self.factor.rest))
+        solution[: self.count] = right
+        _substitute(*self.factor, solution)
+        return solution[: self.count]
 
     def variances(self) -> Floats:
         """The diagonal of the inverse, by Takahashi's recursion."""
-        variance = np.empty(self.first[-1])
-        _invert(self.blocks, self.first, self.front, self.offset, variance)
-        return variance
+        return _invert(*self.factor)[: self.count]
 
 
 def _precision_table(network: LaggedNetwork) -> Floats:
@@ -65,127 +75,143 @@ def _precision_table(network: LaggedNetwork) -> Floats:
     return table
 
 
-@kernel
+@algebra_kernel
 def _eliminate(
     table: Floats,
     row: Integers,
     series: Integers,
     rows: int,
-    firsts: Integers,
-    front: Integers,
+    inverses: Floats,
+    gains: np.ndarray,
+    rest: Integers,
     offset: Integers,
-    blocks: Floats,
 ) -> int:
-    """For a block with precision A, and B towards the rest of its front, store [A⁻¹, −A⁻¹B]. Count the lost pivots."""
-    lost = 0
-    memory = table.shape[2] - 1
-    passed = np.zeros((0, 0))  # what the blocks so far take from the precision of the cells to come
-    for block in range(len(front)):
-        first, size, width = firsts[block], firsts[block + 1] - firsts[block], front[block]
-        work = np.zeros((size, width))
-        for a in range(size):
-            for b in range(a, width):
-                later = row[first + b]
-                lag = later - row[first + a]
-                if lag <= memory:
-                    i, j = series[first + a], series[first + b]
-                    work[a, b] = table[min(memory + 1, rows - later), i, lag, j]
-                    if later < memory:
-                        work[a, b] -= table[memory - later, i, lag, j]
-            work[a, a] += 1.0 if row[first + a] < memory else JITTER
-            if a < len(passed):
-                for b in range(a, len(passed)):
-                    work[a, b] -= passed[a, b]
-        root, lost_here = _inverse_root(work)
-        lost += lost_here
-        for a in range(size):
-            for b in range(size):
-                work[a, b] = -1.0 if a == b else 0.0
-        half = np.dot(root, work)
-        stored = np.dot(root.T, half)
-        for a in range(size):
-            line = blocks[offset[block] + a * width :]
-            for b in range(width):
-                line[b] = -stored[a, b]
-        rest = np.empty((size, width - size))
-        for a in range(size):
-            for b in range(width - size):
-                rest[a, b] = half[a, size + b]
-        following = np.dot(rest.T, rest)
-        for a in range(len(passed) - size):
-            target, earlier = following[a, a:], passed[size + a, size + a :]
-            for b in range(len(earlier)):
-                target[b] += earlier[b]
-        passed = following
+    """Fill in the factor, and count the lost pivots."""
+    lost, widest = 0, rest.max() if len(rest) else 0
+    recent = widest // BLOCK + 2
+    halves = np.empty((recent, BLOCK, widest))  # L⁻¹B of the latest blocks, where L Lᵀ = A
+    work, root = np.empty((BLOCK, BLOCK + widest)), np.empty((BLOCK, BLOCK))
+    for block, width in enumerate(rest):
+        _read_precision(table, row[BLOCK * block :], series[BLOCK * block :], rows, work, BLOCK + width)
+        for between in range(min(block, recent - 1)):
+            earlier, shift = block - 1 - between, BLOCK * between
+            half, overlap = halves[earlier % recent], rest[earlier] - shift
+            for a in range(min(BLOCK, overlap)):
+                _add_rows(work[a], 1.0, -1.0, half[:, shift + a], half, shift, overlap)
+        lost += _inverse_root(work, root)
+        half, gain = halves[block % recent], gains[offset[block] : offset[block + 1]].reshape(BLOCK, width)
+        for a in range(BLOCK):
+            _add_rows(half[a], 0.0, 1.0, root[a], work, BLOCK, width)
+        for a in range(BLOCK):
+            _add_rows(gain[a], 0.0, -1.0, root[:, a], half, 0, width)
+            _add_rows(inverses[block, a], 0.0, 1.0, root[:, a], root, 0, BLOCK)
     return lost
 
 
-@kernel
-def _inverse_root(upper: Floats) -> tuple[Floats, int]:
-    """L⁻¹, where L Lᵀ is the symmetric matrix whose upper triangle leads `upper`. That triangle is overwritten.
+@kernel_part
+def _read_precision(table: Floats, row: Integers, series: Integers, rows: int, work: Floats, width: int) -> None:
+    """The upper triangle of the precision between the first block of these cells and the first `width` of them."""
+    memory = table.shape[2] - 1
+    for a in range(BLOCK):
+        work[a, :width] = 0.0
+        if a >= len(row):
+            work[a, a] = 1.0
+            continue
+        for b in range(a, min(width, len(row))):
+            lag = row[b] - row[a]
+            if lag > memory:
+                break
+            i, d, j = np.uintp(series[a]), np.uintp(lag), np.uintp(series[b])
+            work[a, b] = table[np.uintp(min(memory + 1, rows - row[b])), i, d, j]
+            if row[b] < memory:
+                work[a, b] -= table[memory - row[b], i, d, j]
+        work[a, a] += 1.0 if row[a] < memory else JITTER
 
-    With it comes the number of pivots that rounding made negative, and that were replaced.
+
+@kernel_part
+def _add_rows(total: Floats, kept: float, sign: float, weights: Floats, lines: Floats, start: int, count: int) -> None:
+    """total[:count] = kept · total[:count] + sign · weights @ lines[:, start : start + count], for a block of lines.
+
+    It is BLAS's gemv, whose call would cost more than the work. Nothing is read from a total that is not `kept`.
     """
-    size, lost = len(upper), 0
-    root = np.zeros((size, size))
-    for a in range(size):
-        root[a, a] = 1.0
+    p, q, r, s = sign * weights[0], sign * weights[1], sign * weights[2], sign * weights[3]
+    t, u, v, w = sign * weights[4], sign * weights[5], sign * weights[6], sign * weights[7]
+    for index in range(count):
+        at = np.uintp(start + index)
+        upper = (p * lines[0, at] + q * lines[1, at]) + (r * lines[2, at] + s * lines[3, at])
+        lower = (t * lines[4, at] + u * lines[5, at]) + (v * lines[6, at] + w * lines[7, at])
+        total[index] = (total[index] if kept else 0.0) + upper + lower
+
+
+@kernel_part
+def _inverse_root(upper: Floats, root: Floats) -> int:
+    """Set `root` to L⁻¹, where L Lᵀ is the symmetric block whose upper triangle leads `upper`, which is overwritten.
+
+    Return the number of pivots that rounding made negative, and that were replaced.
+    """
+    lost = 0
+    for a in range(BLOCK):
+        for c in range(BLOCK):
+            root[a, c] = a == c
         for b in range(a):
             factor = upper[b, a]
-            for c in range(a, size):
+            for c in range(BLOCK):
                 upper[a, c] -= factor * upper[b, c]
-            for c in range(b + 1):
                 root[a, c] -= factor * root[b, c]
         lost += not upper[a, a] > 0
         scale = 1 / np.sqrt(max(upper[a, a], JITTER))
-        for c in range(size):
+        for c in range(BLOCK):
             upper[a, c] *= scale
             root[a, c] *= scale
-    return root, lost
+    return lost
 
 
-@kernel
-def _substitute(blocks: Floats, firsts: Integers, front: Integers, offset: Integers, values: Floats) -> None:
-    own = np.zeros(WIDE_BLOCK)
-    for block in range(len(front)):
-        first, size, width = firsts[block], firsts[block + 1] - firsts[block], front[block]
-        rest = values[first + size : first + width]
-        for a in range(size):
-            line, value = blocks[offset[block] + a * width + size :], values[first + a]
-            for b in range(len(rest)):
-                rest[b] += value * line[b]
-    for block in range(len(front) - 1, -1, -1):
-        first, size, width = firsts[block], firsts[block + 1] - firsts[block], front[block]
-        np.dot(
-            blocks[offset[block] : offset[block + 1]].reshape(size, width), values[first : first + width], own[:size]
+@algebra_kernel
+def _substitute(inverses: Floats, gains: np.ndarray, rest: Integers, offset: Integers, values: Floats) -> None:
+    own = np.empty((len(rest), BLOCK))
+    for block, width in enumerate(rest):
+        gain, first = gains[offset[block] : offset[block + 1]].reshape(BLOCK, width), BLOCK * block
+        _add_rows(own[block], 0.0, 1.0, values[first:], inverses[block], 0, BLOCK)
+        _add_rows(values[first + BLOCK :], 1.0, 1.0, values[first:], gain, 0, width)
+    for block in range(len(rest) - 1, -1, -1):
+        gain, first = gains[offset[block] : offset[block + 1]].reshape(BLOCK, rest[block]), BLOCK * block
+        p = q = r = s = t = u = v = w = 0.0
+        later = values[first + BLOCK :]
+        for b in range(rest[block]):
+            x = later[b]
+            p, q, r, s = p + gain[0, b] * x, q + gain[1, b] * x, r + gain[2, b] * x, s + gain[3, b] * x
+            t, u, v, w = t + gain[4, b] * x, u + gain[5, b] * x, v + gain[6, b] * x, w + gain[7, b] * x
+        for a, from_later in enumerate((p, q, r, s, t, u, v, w)):
+            values[first + a] = own[block, a] + from_later
+
+
+@algebra_kernel
+def _invert(inverses: Floats, gains: np.ndarray, rest: Integers, offset: Integers) -> Floats:
+    variance = np.empty(BLOCK * len(rest))
+    widest = BLOCK + (rest.max() if len(rest) else 0)
+    # The covariance of the next cells, as far as a front reaches, is kept in each of these in turn.
+    following, current = np.empty(widest**2), np.empty(widest**2)
+    gain_space, across_space, within = np.empty(BLOCK * widest), np.empty(BLOCK * widest), np.empty((BLOCK, BLOCK))
+    for block in range(len(rest) - 1, -1, -1):
+        width, reach, stored = rest[block], rest[block - 1] if block else 0, gains[offset[block] :]
+        for index in range(BLOCK * width):
+            gain_space[index] = stored[index]
+        gain, across = (
+            gain_space[: BLOCK * width].reshape(BLOCK, width),
+            across_space[: BLOCK * width].reshape(BLOCK, width),
         )
-        for a in range(size):
-            values[first + a] = own[a]
-
-
-@kernel
-def _invert(blocks: Floats, firsts: Integers, front: Integers, offset: Integers, variance: Floats) -> None:
-    known = np.zeros((0, 0))  # the covariance of the next cells, as far as this front reaches
-    for block in range(len(front) - 1, -1, -1):
-        first, size, width = firsts[block], firsts[block + 1] - firsts[block], front[block]
-        stored = blocks[offset[block] : offset[block + 1]].reshape(size, width)
-        gain = np.empty((size, width - size))
-        for a in range(size):
-            for b in range(width - size):
-                gain[a, b] = stored[a, size + b]
-        across = np.dot(gain, known)
-        within = np.dot(across, gain.T)
-        for a in range(size):
-            variance[first + a] = stored[a, a] + within[a, a]
-        reach = firsts[block - 1] + front[block - 1] - first if block else 0
-        wider = np.empty((reach, reach))
-        for a in range(min(size, reach)):
+        known, wider = following[: width**2].reshape(width, width), current[: reach**2].reshape(reach, reach)
+        np.dot(gain, known, across)
+        np.dot(across, gain.T, within)
+        for a in range(BLOCK):
+            variance[BLOCK * block + a] = inverses[block, a, a] + within[a, a]
+        for a in range(min(BLOCK, reach)):
             for b in range(a + 1):  # exactly symmetric, or rounding errors grow through a long gap
-                wider[a, b] = wider[b, a] = stored[a, b] + within[a, b]
-            for b in range(reach - size):
-                wider[a, size + b] = wider[size + b, a] = across[a, b]
-        for a in range(reach - size):
-            target, source = wider[size + a, size:], known[a]
-            for b in range(reach - size):
-                target[b] = source[b]
-        known = wider
+                wider[a, b] = wider[b, a] = inverses[block, a, b] + within[a, b]
+            for b in range(reach - BLOCK):
+                wider[a, BLOCK + b] = wider[BLOCK + b, a] = across[a, b]
+        for a in range(reach - BLOCK):
+            for b in range(reach - BLOCK):
+                wider[BLOCK + a, BLOCK + b] = known[a, b]
+        following, current = current, following
+    return variance

@@ -1,17 +1,21 @@
 """The fitted network as a graph of series, and as a pgmpy model."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 
 from ocean_gapfill.core.panel import Floats
 from ocean_gapfill.methods.dynamic.network import LaggedNetwork
 
+if TYPE_CHECKING:
+    import networkx as nx
 
-def as_graph(network: LaggedNetwork, labels: list[str], strength: Floats) -> nx.DiGraph:
+
+def as_graph(network: LaggedNetwork, labels: list[str], strength: Floats) -> "nx.DiGraph":
     """An arc's `lags` are the first lags of its `windows`, each `(first, last)` with one of its `weights`."""
+    import networkx as nx
+
     graph = nx.DiGraph()
     graph.add_nodes_from(labels)
     for parent, child in np.unique(np.c_[network.parent, network.child], axis=0).tolist():

@@ -111,10 +111,13 @@ class Posterior:
 
     def _precision(self, trust: Weight, unknowns: Floats) -> Floats:
         innovations = self.network.innovations(self._spread(unknowns))
-        innovations *= trust
+        if isinstance(trust, np.ndarray):
+            innovations *= trust
         return self._gather(self.network.adjoint(innovations)) + self.prior * unknowns
 
     def _precondition(self, residual: Floats) -> Floats:
+        if not self.offsets.count:
+            return self.elimination.solve(residual)
         cells, offsets = np.split(residual, [len(self.cells)])
         return np.concatenate([self.elimination.solve(cells), offsets / self.offsets.precision])
 

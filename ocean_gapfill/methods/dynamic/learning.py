@@ -9,15 +9,19 @@ from ocean_gapfill.core.panel import Floats, Mask
 from ocean_gapfill.core.progress import track
 from ocean_gapfill.methods.dynamic import structure
 from ocean_gapfill.methods.dynamic.elimination import Elimination
-from ocean_gapfill.methods.dynamic.families import Family, moments, shrunk_weights
+from ocean_gapfill.methods.dynamic.families import Family, shrunk_weights
 from ocean_gapfill.methods.dynamic.inference import Posterior
+from ocean_gapfill.methods.dynamic.moments import TrainingRows
 from ocean_gapfill.methods.dynamic.network import LaggedNetwork
+from ocean_gapfill.methods.dynamic.stretches import excerpt
 from ocean_gapfill.methods.dynamic.windows import Windows
 
 # The first rounds have a short memory. They also draw short gaps with less noise: EM is slow to unlearn the roughness
 # of its first draws, and quick to add what is lacking.
 CALM_START = (0.3, 0.6, 1.0)
-ROUNDS, ROUNDS_IF_SMALL, SMALL = 3, 5, 40_000  # cells; a small record also takes several draws a round
+OPENING_SHARE = 0.2  # of what the later rounds may learn from: a short memory needs few rows
+SMALL = 40_000  # cells: a record with fewer takes more rounds, and several draws in each
+MORE_ROUNDS_IF_SMALL, MOST_DRAWS = 2, 4
 TOLERANCE = 0.15  # of a draw, in standard deviations
 MOSTLY_OBSERVED = 0.6  # of the rows: such a series learns from them all, so that equations share their moments
 LONGEST_RED_MEMORY = 0.9995  # the correlation from one step to the next; at one, a series would wander without end
@@ -43,17 +47,38 @@ class Learner:
         self.counts = np.maximum(np.isfinite(anomalies).sum(axis=1), 2)
         # A draw from an unsettled network could run away in a long gap, and take the next fit with it.
         self.limit = reach(anomalies)
-        self.draws = int(np.clip(SMALL // anomalies.size, 1, 4))
-        self.rounds = ROUNDS_IF_SMALL if anomalies.size < SMALL else ROUNDS
+        self.draws = int(np.clip(SMALL // anomalies.size, 1, MOST_DRAWS))
         self.sparse = structure.nearly_all_gap(anomalies)
         self.near = _near_observations(anomalies)
-        self.training_rows = _training_rows(self.near, windows.short_memory)
+        self.training_rows = TrainingRows(_training_rows(self.near, windows.short_memory))
         self.penalties: dict[bytes, Floats] = {}
         # The latest factorisation: it only guides the solver, so it need not follow each round's weights.
         self.guide: tuple[LaggedNetwork | None, Elimination | None] = None, None
 
     def learn(self, candidates: int, seeded: bool) -> Networks:
+        """A first fit, which `relearn` goes on from."""
         allowed = structure.candidates(self.anomalies, candidates)
+        opening = Learner(*excerpt(self.anomalies, self.redeployments, OPENING_SHARE), self.windows, self.rng)
+        short = opening._short_network(allowed)
+        states = self._complete(short, short)
+        seeds = None
+        if seeded and allowed.any():
+            seeds = structure.flow_seeds(self.anomalies, states[0][:, self.windows.memory :], allowed)
+        families, expected = self._choose(states, allowed, seeds, self._tidal(states))
+        return self._improve(families, expected, short, rounds=0)
+
+    def relearn(self, candidates: int, earlier: Networks) -> Networks:
+        """Go on from an earlier fit, whose arcs now seed the search, on a record that may have more observations."""
+        long = earlier.long
+        states = self._complete(long, earlier.short)
+        allowed = structure.candidates(self.anomalies, candidates)
+        has_hourly_terms = np.bincount(long.child[long.child == long.parent]) >= len(self.windows.wide)
+        seeds = structure.network_seeds(long, earlier.strength)
+        families, expected = self._choose(states, allowed, seeds, has_hourly_terms.tolist())
+        return self._improve(families, expected, earlier.short, rounds=1)
+
+    def _short_network(self, allowed: Mask) -> LaggedNetwork:
+        """Every allowed arc, with a short memory."""
         rank = np.argsort(np.argsort(-self.counts, kind="stable"))
         dense = self._trimmed(structure.all_arcs(allowed, rank, self.windows))
         short = self._red_noise()
@@ -61,20 +86,14 @@ class Learner:
         for calm in CALM_START:
             states = self._complete(short, short, np.where(self.near, calm, 1.0))
             short = self._maximise(brief, self._expect(states, brief))
-        states = self._complete(short, short)
-        seeds = structure.flow_seeds(self.anomalies, allowed) if seeded and allowed.any() else None
-        families = self._choose(states, allowed, seeds)
-        return self._improve(families, states, short)
+        return short
 
-    def relearn(self, candidates: int, earlier: Networks) -> Networks:
-        """Go on from an earlier fit, whose arcs now seed the search, on a record with more observations."""
-        states = self._complete(earlier.long, earlier.short)
-        families = self._choose(states, structure.candidates(self.anomalies, candidates), earlier.strength)
-        return self._improve(families, states, earlier.short)
-
-    def _improve(self, families: Sequence[Family], states: list[Floats], guide: LaggedNetwork) -> Networks:
-        expected = self._expect(states, families)
-        for left in track(range(self.rounds - 1, 0, -1), "Fitting the network"):
+    def _improve(
+        self, families: Sequence[Family], expected: list[Floats], guide: LaggedNetwork, rounds: int
+    ) -> Networks:
+        """So many more rounds of EM with the same families, or more on a small record; and then both networks."""
+        rounds += MORE_ROUNDS_IF_SMALL if self.anomalies.size < SMALL else 0
+        for left in track(range(rounds, 0, -1), "Fitting the network"):
             fresh = self._expect(self._complete(self._maximise(families, expected), guide), families)
             # The last draws are averaged, which halves their noise.
             expected = fresh if left > 1 else [(old + new) / 2 for old, new in zip(expected, fresh, strict=True)]
@@ -90,15 +109,27 @@ class Learner:
         """The terms that the short network keeps."""
         return family.lags(self.windows)[:, 1] <= self.windows.short_memory + 1
 
-    def _choose(self, states: list[Floats], allowed: Mask, seeds: Floats | None) -> list[Family]:
+    def _tidal(self, states: list[Floats]) -> list[bool]:
+        """Which series follow tides of their own."""
+        windows, size = self.windows, len(self.anomalies)
+        if not len(windows.hourly):
+            return [False] * size
+        alone = self._expect(states, [Family.of(child, (), (), True, windows) for child in range(size)])
+        return [structure.follows_tides(*pair, windows) for pair in zip(alone, self.counts, strict=True)]
+
+    def _choose(
+        self, states: list[Floats], allowed: Mask, seeds: Floats | None, tidal: Sequence[bool]
+    ) -> tuple[list[Family], list[Floats]]:
+        """The families that BIC chooses, and their moments."""
         windows, sources = self.windows, [np.flatnonzero(column) for column in allowed.T]
         every = [Family.of(child, others, others, False, windows) for child, others in enumerate(sources)]
-        arcs = structure.choose_arcs(every, self._expect(states, every), self.counts, allowed, seeds, windows)
-        tidal = [False] * len(arcs)
-        if len(windows.hourly):
-            alone = self._expect(states, [Family.of(child, (), (), True, windows) for child in range(len(arcs))])
-            tidal = [structure.follows_tides(*pair, windows) for pair in zip(alone, self.counts, strict=True)]
-        return self._trimmed([Family.of(child, *parents, tidal[child], windows) for child, parents in enumerate(arcs)])
+        expected = self._expect(states, every)
+        arcs = structure.choose_arcs(every, expected, self.counts, allowed, seeds, windows)
+        families = self._trimmed([Family.of(child, *each, tidal[child], windows) for child, each in enumerate(arcs)])
+        if any(tidal):
+            return families, self._expect(states, families)
+        terms = [family.among(wider) for family, wider in zip(families, every, strict=True)]
+        return families, [moment.take(each, 0).take(each, 1) for moment, each in zip(expected, terms, strict=True)]
 
     def _trimmed(self, families: Sequence[Family]) -> list[Family]:
         pairs = zip(families, self.sparse, strict=True)
@@ -129,8 +160,7 @@ class Learner:
         return states
 
     def _expect(self, states: list[Floats], families: Sequence[Family]) -> list[Floats]:
-        each = zip(*(moments(state, families, self.windows, self.training_rows) for state in states), strict=True)
-        return [sum(parts[1:], parts[0]) / len(parts) for parts in each]
+        return self.training_rows.moments(states, families, self.windows)
 
     def _maximise(self, families: Sequence[Family], expected: Sequence[Floats]) -> LaggedNetwork:
         terms, weights, noises = [], [], []
@@ -138,7 +168,7 @@ class Learner:
             key = np.array(family).tobytes()
             rounds = LATER_UPDATES if key in self.penalties else FIRST_UPDATES
             penalty = self.penalties.get(key, np.full(len(moment) - 1, FIRST_PENALTY))
-            count = int(self.training_rows[child].sum())
+            count = int(self.training_rows.counts[child])
             weight, noise, self.penalties[key] = shrunk_weights(moment, count, family, penalty, rounds)
             first, stop = family.lags(self.windows).T
             table = np.vstack([np.full(len(moment), child), family.parent, first, stop])

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from ocean_gapfill.core.checks import whole_number
@@ -22,6 +21,9 @@ from ocean_gapfill.methods.protocol import Estimate
 from ocean_gapfill.methods.regression import joint_anomalies
 from ocean_gapfill.transforms.anomalies import Anomalies, Standardised
 from ocean_gapfill.transforms.skew import lives_in_bursts
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ class Dynamic:
         whole_number("candidates", self.candidates, 0)
 
     def fit(self, panel: Panel, rng: np.random.Generator) -> "FittedDynamic":
-        return self.fit_on(panel, joint_anomalies(panel), rng)
+        anomalies = joint_anomalies(panel)
+        return self.fit_on(panel, anomalies, rng).refit(panel, anomalies, rng)
 
     def fit_on(self, panel: Panel, anomalies: Anomalies, rng: np.random.Generator) -> "FittedDynamic":
         values = anomalies.standardise(panel).anomalies
@@ -111,6 +114,8 @@ class Tuning:
 
 @dataclass(frozen=True)
 class FittedDynamic:
+    solves_redeployments: ClassVar[bool] = True
+    draws_jointly: ClassVar[bool] = True
     options: Dynamic
     labels: tuple[str, ...]
     anomalies: Anomalies
@@ -147,7 +152,9 @@ class FittedDynamic:
                 draw[part.series[: part.filled], stretch.wanted] = stretch.inner(drawn)[: part.filled]
         return standardised.restored(draws, panel).transpose(0, 2, 1)
 
-    def graph(self) -> nx.DiGraph:
+    def graph(self) -> "nx.DiGraph":
+        import networkx as nx
+
         graph = nx.DiGraph()
         for part in self.parts:
             labels = self._labels_of(part)

@@ -15,6 +15,7 @@ import numpy as np
 
 from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers
+from ocean_gapfill.core.shifted import ShiftedSums
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class LaggedNetwork:
         """`[lag, child, parent]`: what each value adds to the child's ε."""
         child, parent, lag, step = self._steps
         taps = np.zeros((self.memory + 2, len(self.noise), len(self.noise)))
-        taps[lag, child, parent] = step
+        np.add.at(taps, (lag, child, parent), step)
         return np.cumsum(taps[:-1], axis=0)
 
     def stationary_variance(self) -> Floats:
@@ -51,19 +52,22 @@ class LaggedNetwork:
 
     def innovations(self, values: Floats) -> Floats:
         """The ε of every row but the first `memory`."""
-        child, parent, lag, step = self._steps
-        rows = values.shape[1] - self.memory
-        result = np.zeros((len(values), rows))
-        _add_shifted(result, child, 0 * lag, running_sums(values), parent, self.memory + 1 - lag, step, rows)
-        return result
+        return self._whitening(running_sums(values), values.shape[1] - self.memory)
 
     def adjoint(self, innovations: Floats) -> Floats:
         """The transpose of `innovations`."""
-        child, parent, lag, step = self._steps
         rows = innovations.shape[1]
-        sums = np.zeros((len(innovations), rows + self.memory + 1))
-        _add_shifted(sums, parent, self.memory + 1 - lag, innovations, child, 0 * lag, step, rows)
-        return _sums_after(sums)
+        return self._transposed(_sums_after(innovations, self.memory), rows + self.memory)
+
+    @cached_property
+    def _whitening(self) -> ShiftedSums:
+        child, parent, lag, step = self._steps
+        return ShiftedSums(child, parent, self.memory + 1 - lag, step, len(self.noise))
+
+    @cached_property
+    def _transposed(self) -> ShiftedSums:
+        child, parent, lag, step = self._steps
+        return ShiftedSums(parent, child, lag, step, len(self.noise))
 
     @cached_property
     def _steps(self) -> tuple[Integers, Integers, Integers, Floats]:
@@ -72,11 +76,7 @@ class LaggedNetwork:
         child, parent = np.tile(np.r_[own, self.child], 2), np.tile(np.r_[own, self.parent], 2)
         lag = np.r_[0 * own, self.first, 0 * own + 1, self.stop]
         height = np.r_[np.ones(len(own)), -self.weight / (self.stop - self.first)]
-        shape = (len(own), len(own), self.memory + 2)
-        places, place = np.unique(np.ravel_multi_index((child, parent, lag), shape), return_inverse=True)
-        step = np.bincount(place, np.r_[height, -height] / self.noise[child])
-        child, parent, lag = np.array(np.unravel_index(places, shape))
-        return child, parent, lag, step.astype(float)
+        return child, parent, lag, np.concatenate([height, -height]) / self.noise[child]
 
 
 @kernel
@@ -93,31 +93,14 @@ def running_sums(values: Floats) -> Floats:
 
 
 @kernel
-def _sums_after(values: Floats) -> Floats:
-    """The transpose of `running_sums`."""
-    sums = np.empty((values.shape[0], values.shape[1] - 1))
+def _sums_after(values: Floats, margin: int) -> Floats:
+    """`[series, margin + t]` is the sum of the values from row t on, as far as the `margin` beyond both ends."""
+    sums = np.empty((values.shape[0], values.shape[1] + 2 * margin + 1))
     for series in range(values.shape[0]):
         total = 0.0
-        for row in range(values.shape[1] - 1, 0, -1):
+        sums[series, margin + values.shape[1] :] = total
+        for row in range(values.shape[1] - 1, -1, -1):
             total += values[series, row]
-            sums[series, row - 1] = total
+            sums[series, margin + row] = total
+        sums[series, :margin] = total
     return sums
-
-
-@kernel
-def _add_shifted(
-    out: Floats,
-    to: Integers,
-    to_start: Integers,
-    source: Floats,
-    of: Integers,
-    of_start: Integers,
-    weight: Floats,
-    rows: int,
-) -> None:
-    for first in range(0, rows, 1024):  # a stretch at a time, which stays in the cache
-        for term in range(len(weight)):
-            target, given = out[to[term], to_start[term] + first :], source[of[term], of_start[term] + first :]
-            factor = weight[term]
-            for row in range(min(1024, rows - first)):
-                target[row] += factor * given[row]

@@ -36,10 +36,13 @@ def stretches(observed: Mask, memory: int) -> Iterator[Stretch]:
         yield Stretch(slice(max(start - memory, 0), min(stop + memory, rows)), slice(start, stop))
 
 
-def excerpt(anomalies: Floats, redeployments: tuple[int, ...]) -> tuple[Floats, tuple[int, ...]]:
-    """Enough of a record to learn from, and its redeployments: pieces from all through it, that leave out no series."""
+def excerpt(anomalies: Floats, redeployments: tuple[int, ...], share: float = 1.0) -> tuple[Floats, tuple[int, ...]]:
+    """Enough of a record to learn from, and its redeployments: pieces from all through it, that leave out no series.
+
+    A `share` below one asks for less than is enough.
+    """
     size, rows = anomalies.shape
-    length = max(LEARNING_CELLS // size, LEARNING_ROWS) // PIECES
+    length = int(share * max(LEARNING_CELLS // size, LEARNING_ROWS)) // PIECES
     if rows <= (PIECES + 1) * length:
         return anomalies, redeployments
     counts = np.isfinite(anomalies[:, : rows // length * length]).reshape(size, -1, length).sum(axis=2)

@@ -1,14 +1,18 @@
-"""Which series depend on which: the search that `ifbn` uses, over the present and the past of each series."""
+"""Which series depend on which: the search that `ifbn` uses, over the present and the past of each series.
+
+Of n series, node j is series j now, and node n + j is its past.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.linalg import lapack
 
-from ocean_gapfill.causality.flow import differences, flows_of, seed_strength
+from ocean_gapfill.causality.flow import Differences, flows_of, forward_differences, seed_strength
 from ocean_gapfill.causality.search import search
 from ocean_gapfill.core.panel import Floats, Integers, Mask
-from ocean_gapfill.methods.dynamic.families import SMALLEST_NOISE, Family
+from ocean_gapfill.methods.dynamic.families import PRESENT_WINDOWS, SMALLEST_NOISE, Family
+from ocean_gapfill.methods.dynamic.network import LaggedNetwork
 from ocean_gapfill.methods.dynamic.windows import Windows
 from ocean_gapfill.transforms.correlation import pairwise_correlation
 
@@ -64,13 +68,27 @@ def all_arcs(allowed: Mask, rank: Integers, windows: Windows) -> list[Family]:
     return [Family.of(i, past[rank[past] < rank[i]], past, False, windows) for i, past in enumerate(sources)]
 
 
-def flow_seeds(anomalies: Floats, allowed: Mask) -> Floats:
-    """The strength of each significant information flow, in the best observed stretch of the record."""
-    seen = np.r_[0, np.cumsum(np.isfinite(anomalies).sum(axis=0))]
+def flow_seeds(anomalies: Floats, completed: Floats, allowed: Mask) -> Floats:
+    """`[node, target]`: the strength of each significant information flow, in the best observed stretch of the record.
+
+    Only observed changes are explained, but by all series as they stand in a `completed` record. A same-time arc
+    follows the stronger of a pair's two flows.
+    """
+    seen = np.concatenate([[0], np.cumsum(np.isfinite(anomalies).sum(axis=0))])
     rows = min(FLOW_ROWS, anomalies.shape[1])
     start = np.argmax(seen[rows:] - seen[:-rows])
-    changes = differences(anomalies[:, start : start + rows].T, step=1, multivariate=False)
-    return seed_strength(flows_of(changes, multivariate=False, pairs=allowed))
+    values, level = (each[:, start : start + rows].T.copy() for each in (anomalies, completed))
+    data = Differences(forward_differences(values, 1), level[:-1], np.zeros_like(level[1:]), np.isfinite(values[:-1]))
+    strength = seed_strength(flows_of(data, multivariate=True, pairs=allowed))
+    return np.vstack([np.where(strength > strength.T, strength, 0), strength])
+
+
+def network_seeds(network: LaggedNetwork, strength: Floats) -> Floats:
+    """`[node, target]`: the arcs that a network has, with their `strength`."""
+    present, past = np.zeros((2, *strength.shape), bool)
+    for arcs, terms in ((present, network.first == 0), (past, network.first >= PRESENT_WINDOWS)):
+        arcs[network.parent[terms], network.child[terms]] = True
+    return np.vstack([present * strength, (past | ~present) * strength])
 
 
 def choose_arcs(
@@ -81,7 +99,7 @@ def choose_arcs(
     seeds: Floats | None,
     windows: Windows,
 ) -> list[tuple[list[int], list[int]]]:
-    """Each series' same-time and lagged parents, by BIC. Node j is series j now, and node n + j is its past.
+    """Each series' same-time and lagged parents, by BIC.
 
     The `moments` are expected ones, of `families` that hold every allowed arc, and a series' sample size is the
     `count` of its observations: so gaps neither reward nor punish an arc.
@@ -91,7 +109,7 @@ def choose_arcs(
     arcs, strength = np.zeros((2 * size, 2 * size), bool), np.zeros((2 * size, 2 * size))
     arcs[:size, :size] = arcs[size:, :size] = allowed
     if seeds is not None:
-        strength[:size, :size], strength[size:, :size] = np.where(seeds > seeds.T, seeds, 0), seeds
+        strength[:, :size] = seeds
     parents = search(lambda child, nodes: scorers[child].bic(nodes), arcs, strength)
     return [([j for j in nodes if j < size], [j - size for j in nodes if j >= size]) for nodes in parents[:size]]
 
@@ -102,7 +120,9 @@ class _Scorer:
         own[0] = False
         self.count, self.left = count, _unexplained(moment, own)
         parent, window = family.only(~own)
-        self.terms = {j: {*np.flatnonzero((parent == j) & (window < 3)).tolist()} for j in set(parent[1:].tolist())}
+        self.terms = {
+            j: {*np.flatnonzero((parent == j) & (window < PRESENT_WINDOWS)).tolist()} for j in set(parent[1:].tolist())
+        }
         self.terms |= {size + j: {*np.flatnonzero((parent == j) & (window > 0)).tolist()} for j in self.terms}
 
     def bic(self, nodes: tuple[int, ...]) -> float:

@@ -1,10 +1,10 @@
-"""The windows of lags that a series may depend on, and their moments in a completed record."""
+"""The windows of lags that a series may depend on."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ocean_gapfill.core.panel import Floats, Integers, Panel
+from ocean_gapfill.core.panel import Integers, Panel
 
 WIDENING = 3
 LONGEST_MEMORY = 2000  # steps
@@ -45,17 +45,6 @@ class Windows:
     @property
     def memory(self) -> int:
         return int(self.wide.max()) - 1
-
-
-def means(sums: Floats, series: Integers, lags: Integers, rows: int) -> Floats:
-    """`(window, time)`: each window's mean before each of the last `rows` rows, from the series' running sums."""
-    result = np.empty((len(series), rows))
-    end = sums.shape[1]
-    for line, parent, (first, stop) in zip(result, series.tolist(), lags.tolist(), strict=True):
-        np.subtract(sums[parent, end - first - rows : end - first], sums[parent, end - stop - rows : end - stop], line)
-        if stop - first > 1:
-            line *= 1 / (stop - first)
-    return result
 
 
 def _between(edges: Integers) -> Integers:
