@@ -22,8 +22,7 @@ def local_mean(values: Floats, width: float, prior: Floats, prior_count: float) 
         seen = not np.isnan(values[row])
         total, count = decay * total + (values[row] if seen else _TINY), decay * count + (1.0 if seen else _TINY)
     total = count = 0.0
-    for index in range(len(values) - 1, -1, -1):
-        row = np.uintp(index)
+    for row in range(len(values) - 1, -1, -1):
         seen = not np.isnan(values[row])
         total, count = decay * total + (values[row] if seen else _TINY), decay * count + (1.0 if seen else _TINY)
         totals[row] = (totals[row] + total + prior_count * prior[row]) / (counts[row] + count + prior_count)

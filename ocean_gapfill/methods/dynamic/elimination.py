@@ -196,10 +196,8 @@ def _invert(inverses: Floats, gains: np.ndarray, rest: Integers, offset: Integer
         width, reach, stored = rest[block], rest[block - 1] if block else 0, gains[offset[block] :]
         for index in range(BLOCK * width):
             gain_space[index] = stored[index]
-        gain, across = (
-            gain_space[: BLOCK * width].reshape(BLOCK, width),
-            across_space[: BLOCK * width].reshape(BLOCK, width),
-        )
+        gain = gain_space[: BLOCK * width].reshape(BLOCK, width)
+        across = across_space[: BLOCK * width].reshape(BLOCK, width)
         known, wider = following[: width**2].reshape(width, width), current[: reach**2].reshape(reach, reach)
         np.dot(gain, known, across)
         np.dot(across, gain.T, within)

@@ -75,7 +75,7 @@ def _window_means(
 ) -> Floats:
     """`(term, row)`. Each stretch's rows go to the result from its place on, as far as they fall within `rows`."""
     result = np.empty((len(parent), rows))
-    for stretch in range(max(np.searchsorted(places, 0, side="right") - 1, 0), np.searchsorted(places, rows)):
+    for stretch in range(np.searchsorted(places, 0, side="right") - 1, np.searchsorted(places, rows)):
         place, skipped = max(places[stretch], 0), max(-places[stretch], 0)
         start = sums.shape[1] + stretches[stretch, 0] + skipped
         count = min(stretches[stretch, 1] - stretches[stretch, 0] - skipped, rows - place)

@@ -121,9 +121,10 @@ class _Scorer:
         self.count, self.left = count, _unexplained(moment, own)
         parent, window = family.only(~own)
         self.terms = {
-            j: {*np.flatnonzero((parent == j) & (window < PRESENT_WINDOWS)).tolist()} for j in set(parent[1:].tolist())
+            node: {*np.flatnonzero((parent == source) & in_node).tolist()}
+            for source in set(parent[1:].tolist())
+            for node, in_node in ((source, window < PRESENT_WINDOWS), (size + source, window > 0))
         }
-        self.terms |= {size + j: {*np.flatnonzero((parent == j) & (window > 0)).tolist()} for j in self.terms}
 
     def bic(self, nodes: tuple[int, ...]) -> float:
         terms = [*set().union(*(self.terms[node] for node in nodes)), 0]
