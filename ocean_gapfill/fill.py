@@ -1,15 +1,16 @@
 """Fit a model to a record, and fill the record's gaps."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
 from ocean_gapfill.cf.inputs import Data, like_input
 from ocean_gapfill.cf.settings import Settings
 from ocean_gapfill.core.checks import check_seed
-from ocean_gapfill.core.panel import Fill
+from ocean_gapfill.core.panel import Fill, Panel
 from ocean_gapfill.ensemble.ensemble import fit_ensemble
 from ocean_gapfill.methods import AUTO, BASELINES, Bridge, Choice, Dynamic, Kriging, PhaSpaSto, resolve
 from ocean_gapfill.model import Duration, FillOptions, Model
@@ -114,14 +115,15 @@ def fill_gaps(
 def fit_and_fill(
     record: Record, method: Choice, options: FillOptions, references: Given = None
 ) -> tuple[Model, xr.Dataset]:
-    """Screen a record once, and fit and fill the panels that are wanted. The model is of those panels alone."""
+    """Screen a record once, and fit and fill the series that are wanted. The model serves for nothing more."""
     options.check(record)  # before the work, not after it
     record = without_silences(record, options.max_gap)
     offered = _offered(references, record, method)
     screenings = screen_together(record.panels)
     wanted = record.wanted_panels(options.variables)
     informed, uses = offered.inform_all([screenings[index] for index in wanted])
-    model = _learn(informed, method, options.seed, uses)
+    labels = {series.label for series in record.wanted(options.variables)}
+    model = _learn(informed, method, options.seed, uses, labels)
     fills: list[Fill | None] = [None] * len(screenings)
     for index, ensemble, screening in zip(wanted, model.ensembles, informed, strict=True):
         fills[index] = options.fill(ensemble, screening)
@@ -144,9 +146,24 @@ def _offered(references: Given, record: Record, method: Choice) -> References:
     return usable
 
 
-def _learn(screenings: Sequence[Screening], method: Choice, seed: int, uses: tuple[ReferenceUse, ...]) -> Model:
+def _learn(
+    screenings: Sequence[Screening],
+    method: Choice,
+    seed: int,
+    uses: tuple[ReferenceUse, ...],
+    wanted: Collection[str] | None = None,
+) -> Model:
+    """A model of all series, or one that can fill just the gaps that the `wanted` ones have now."""
     check_seed(seed)
     methods = resolve(method)
-    ensembles = tuple(fit_ensemble(screening.trusted, methods, seed) for screening in screenings)
+    ensembles = tuple(
+        fit_ensemble(each.trusted, methods, seed, None if wanted is None else _with_gaps(each.trusted, wanted))
+        for each in screenings
+    )
     name = "auto" if methods == AUTO else ",".join(method.name for method in methods)
     return Model(ensembles, name, options_text(methods), int(seed), tuple(each.norms for each in screenings), uses)
+
+
+def _with_gaps(panel: Panel, labels: Collection[str]) -> list[int]:
+    has_gaps = np.isnan(panel.values).any(axis=0)
+    return [column for column, label in enumerate(panel.labels) if label in labels and has_gaps[column]]

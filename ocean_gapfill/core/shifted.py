@@ -1,4 +1,6 @@
-"""Weighted sums of shifted series. Applied to running sums, they give any sum of moving averages in one pass."""
+"""Running sums, and weighted sums of shifted series. Together they give any sum of moving averages in one pass."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -7,6 +9,35 @@ from ocean_gapfill.core.panel import Floats, Integers
 
 AT_ONCE = 4  # terms that are added in one pass, so that the result is read and written less often
 STRETCH = 1024  # rows at a time, which stay in the cache
+
+
+def running_sums(series: Sequence[Floats] | Floats, margin: int = 0, edge_rows: int = 0) -> Floats:
+    """`[series, margin + t]` is the sum of the values before row t, as far as the `margin` beyond both ends.
+
+    Out there each series stays at the mean of its first, or its last, `edge_rows`; or at zero, without any.
+
+    >>> running_sums(np.array([[1.0, 2.0, 4.0]]), margin=1, edge_rows=1)
+    array([[-1.,  0.,  1.,  3.,  7., 11.]])
+    """
+    sums = np.empty((len(series), len(series[0]) + 2 * margin + 1))
+    for values, line in zip(series, sums, strict=True):
+        _accumulate(np.ascontiguousarray(values), margin, edge_rows, line)
+    return sums
+
+
+@kernel
+def _accumulate(values: Floats, margin: int, edge_rows: int, sums: Floats) -> None:
+    rows, edge_rows = len(values), min(edge_rows, len(values))
+    opening, closing = values[:edge_rows].sum(), values[rows - edge_rows :].sum()
+    within, total = sums[margin:], 0.0
+    for pair in range(rows // 2):  # each addition to the total has to wait for the last, so there are half as many
+        within[2 * pair], within[2 * pair + 1] = total, total + values[2 * pair]
+        total += values[2 * pair] + values[2 * pair + 1]
+    if rows % 2:
+        within[rows - 1], total = total, total + values[-1]
+    for distance in range(margin + 1):
+        sums[margin - distance] = 0 - distance * opening / max(edge_rows, 1)
+        within[rows + distance] = total + distance * closing / max(edge_rows, 1)
 
 
 class ShiftedSums:

@@ -1,6 +1,6 @@
 """Methods fitted to a panel, blended and calibrated on values hidden from it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -104,8 +104,13 @@ class Ensemble:
             yield rng.standard_normal((count, len(unlearned.size)))
 
 
-def fit_ensemble(panel: Panel, methods: tuple[Method, ...], seed: int) -> Ensemble:
-    """Fit with some observations hidden, weigh and calibrate by the errors on those, and then fit to them all."""
+def fit_ensemble(
+    panel: Panel, methods: tuple[Method, ...], seed: int, wanted: Collection[int] | None = None
+) -> Ensemble:
+    """Fit with some observations hidden, weigh and calibrate by the errors on those, and then fit to them all.
+
+    If only some columns are `wanted`, the ensemble gives the same for those, but is not fit to fill the others.
+    """
     automatic = methods == AUTO
     # A baseline stays what its name says, for it is there to be compared with.
     physical = not all(isinstance(method, BASELINES) for method in methods)
@@ -129,6 +134,8 @@ def fit_ensemble(panel: Panel, methods: tuple[Method, ...], seed: int) -> Ensemb
         stacking, kept = stacking.pruned(expected.sum(axis=2) > 0)
         fits = [fit.only(kept) for fit in fits]
 
+    if wanted is not None:
+        encoded = _filling_only(ensemble.constraints.bearing_on(wanted), encoded, channels)
     members, anomalies = fits[0].refit(encoded, rng)
     marginals = tuple(Marginal.of(panel.values[:, column]) for column in channels.columns)
     scores = normal_scores(panel, channels, marginals)
@@ -143,6 +150,15 @@ def fit_ensemble(panel: Panel, methods: tuple[Method, ...], seed: int) -> Ensemb
         hidden_values=sum(int(lengths.sum()) for lengths in hidden_runs),
         longest_hidden=max(int(lengths.max(initial=0)) for lengths in hidden_runs),
     )
+
+
+def _filling_only(columns: Collection[int], encoded: Panel, channels: Channels) -> Panel:
+    """The same channels, with those of all other columns marked as predictors."""
+    series = list(encoded.series)
+    for column, parts in zip(channels.columns, channels.parts, strict=True):
+        for part in parts if column not in columns else ():
+            series[part] = replace(series[part], predictor_only=True)
+    return replace(encoded, series=tuple(series))
 
 
 def _holdouts(panel: Panel, channels: Channels) -> list[np.ndarray]:

@@ -1,5 +1,6 @@
 """What holds whatever a method says: bounds, dark nights, running totals, profiles and ties."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -45,6 +46,18 @@ class Constraints:
             profiles=fit_profiles(panel),
             stabilities=fit_stabilities(panel),
         )
+
+    def bearing_on(self, columns: Iterable[int]) -> set[int]:
+        """These columns, and all those whose estimates can change theirs."""
+        groups = [{*rule.columns} for rule in (*self.ties, *self.profiles)]
+        groups += [
+            {*tie.columns, tie.pressure} for tie in self.ties if isinstance(tie, Density) and tie.pressure is not None
+        ]
+        groups += [{*rule.columns, *rule.salinities} for rule in self.stabilities]
+        reached = set(columns)
+        while joining := [group for group in groups if group & reached and group - reached]:
+            reached.update(*joining)
+        return reached
 
     def reconcile(self, panel: Panel, values: Floats, errors: Floats) -> None:
         """Bring the estimates among `values`, and their standard `errors`, in line with the physics."""

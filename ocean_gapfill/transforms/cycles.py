@@ -1,6 +1,7 @@
 """The usual course of each series: its mean, and the cycles that stand out from its noise."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -112,14 +113,8 @@ class _Waves:
 
     @classmethod
     def over(cls, panel: Panel, frequency: Floats, nodal: Floats) -> "_Waves":
-        rows = len(panel.values)
-        angle = 2 * np.pi * frequency * panel.step
-        ticks = np.arange(int(np.sqrt(rows)) + 1)
-        coarse_days = panel.start + panel.step * len(ticks) * ticks
-        # The nodal modulation takes 18.6 years, so the coarse table can carry it.
-        coarse = _turning(2 * np.pi * frequency * panel.start, len(ticks) * angle, len(ticks))
-        coarse *= nodal_factors(coarse_days, nodal)
-        return cls(angle, coarse, _turning(0 * angle, -angle, len(ticks)), rows)
+        table = np.column_stack([frequency, nodal])
+        return _waves_over(len(panel.values), panel.start, panel.step, table.tobytes())
 
     def only(self, chosen: Integers) -> "_Waves":
         return _Waves(self.angle[chosen], self.coarse.take(chosen, 1), self.fine.take(chosen, 1), self.rows)
@@ -143,6 +138,18 @@ class _Waves:
         square.ravel()[rows] = values
         by_coarse_row = (square @ self.fine.view(float)).view(complex)
         return (self.coarse.conj() * by_coarse_row).sum(axis=0)
+
+
+@lru_cache(maxsize=8)
+def _waves_over(rows: int, start: float, step: float, table: bytes) -> _Waves:
+    """A fill asks for the same few many times. Each row of the `table` is a frequency, and its nodal modulation."""
+    cycles = np.frombuffer(table).reshape(-1, 3)
+    frequency, nodal, side = cycles[:, 0], cycles[:, 1:], int(np.sqrt(rows)) + 1
+    angle = 2 * np.pi * frequency * step
+    # The nodal modulation takes 18.6 years, so the coarse table can carry it.
+    coarse = _turning(2 * np.pi * frequency * start, side * angle, side)
+    coarse *= nodal_factors(start + step * side * np.arange(side), nodal)
+    return _Waves(angle, coarse, _turning(0 * angle, -angle, side), rows)
 
 
 def _turning(first: Floats, step: Floats, count: int) -> np.ndarray:

@@ -8,8 +8,8 @@ from scipy.linalg import blas
 from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers, Mask
 from ocean_gapfill.core.runs import runs
+from ocean_gapfill.core.shifted import running_sums
 from ocean_gapfill.methods.dynamic.families import Family
-from ocean_gapfill.methods.dynamic.network import running_sums
 from ocean_gapfill.methods.dynamic.windows import Windows
 
 CACHED_VALUES = 40_000  # of the terms, that are worked out at a time

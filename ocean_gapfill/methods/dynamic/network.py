@@ -13,9 +13,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers
-from ocean_gapfill.core.shifted import ShiftedSums
+from ocean_gapfill.core.shifted import ShiftedSums, running_sums
 
 
 @dataclass(frozen=True)
@@ -56,8 +55,7 @@ class LaggedNetwork:
 
     def adjoint(self, innovations: Floats) -> Floats:
         """The transpose of `innovations`."""
-        rows = innovations.shape[1]
-        return self._transposed(_sums_after(innovations, self.memory), rows + self.memory)
+        return self._transposed(running_sums(innovations, self.memory), innovations.shape[1] + self.memory)
 
     @cached_property
     def _whitening(self) -> ShiftedSums:
@@ -67,7 +65,7 @@ class LaggedNetwork:
     @cached_property
     def _transposed(self) -> ShiftedSums:
         child, parent, lag, step = self._steps
-        return ShiftedSums(parent, child, lag, step, len(self.noise))
+        return ShiftedSums(parent, child, lag, -step, len(self.noise))
 
     @cached_property
     def _steps(self) -> tuple[Integers, Integers, Integers, Floats]:
@@ -77,30 +75,3 @@ class LaggedNetwork:
         lag = np.r_[0 * own, self.first, 0 * own + 1, self.stop]
         height = np.r_[np.ones(len(own)), -self.weight / (self.stop - self.first)]
         return child, parent, lag, np.concatenate([height, -height]) / self.noise[child]
-
-
-@kernel
-def running_sums(values: Floats) -> Floats:
-    """`[series, t]` is the sum of the values before row t."""
-    sums = np.empty((values.shape[0], values.shape[1] + 1))
-    for series in range(values.shape[0]):
-        total = 0.0
-        for row in range(values.shape[1]):
-            sums[series, row] = total
-            total += values[series, row]
-        sums[series, -1] = total
-    return sums
-
-
-@kernel
-def _sums_after(values: Floats, margin: int) -> Floats:
-    """`[series, margin + t]` is the sum of the values from row t on, as far as the `margin` beyond both ends."""
-    sums = np.empty((values.shape[0], values.shape[1] + 2 * margin + 1))
-    for series in range(values.shape[0]):
-        total = 0.0
-        sums[series, margin + values.shape[1] :] = total
-        for row in range(values.shape[1] - 1, -1, -1):
-            total += values[series, row]
-            sums[series, margin + row] = total
-        sums[series, :margin] = total
-    return sums

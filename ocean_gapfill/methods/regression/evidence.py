@@ -13,6 +13,7 @@ import numpy as np
 from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.linear import inverse_root
 from ocean_gapfill.core.panel import Floats, Integers
+from ocean_gapfill.core.shifted import running_sums
 from ocean_gapfill.methods.regression.haar import Pairs
 from ocean_gapfill.methods.regression.terms import Design, Priors
 
@@ -123,8 +124,7 @@ class _Prior:
 
 def _haar_differences(target: Floats, pairs: Pairs, design: Design) -> tuple[Floats, Floats]:
     """`(1 + term, pair)`, with the target first; and the terms' overall means."""
-    sums, present = np.zeros((1, len(target) + 1)), np.zeros(1, np.intp)
-    np.cumsum(np.where(pairs.weight > 0, target, 0), out=sums[0, 1:])
+    sums, present = running_sums([np.where(pairs.weight > 0, target, 0)]), np.zeros(1, np.intp)
     of_target, _ = pairs.differences(sums, present, present, present + 1)
     of_terms, centre = design.differences(pairs)
     return np.vstack([of_target, of_terms]), centre

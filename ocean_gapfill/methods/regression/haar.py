@@ -6,6 +6,7 @@ import numpy as np
 
 from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers
+from ocean_gapfill.core.shifted import running_sums
 
 LEAST_OBSERVED = 0.2  # of a block
 MOST_PAIRS = 120  # of blocks of one length; more would add time and no precision
@@ -22,9 +23,7 @@ class Pairs(NamedTuple):
     @classmethod
     def of(cls, weight: Floats) -> "Pairs":
         """Pairs from all through the record. `weight` is how much each row counts, and zero where it is missing."""
-        observed, weights = np.zeros((2, len(weight) + 1))
-        np.cumsum(weight > 0, out=observed[1:])
-        np.cumsum(weight, out=weights[1:])
+        observed, weights = running_sums([np.sign(weight), weight])
         return cls(weight, *_choose(observed, weights, max(len(weight) - 1, 1).bit_length()))
 
     def differences(self, sums: Floats, line: Integers, first: Integers, stop: Integers) -> tuple[Floats, Floats]:

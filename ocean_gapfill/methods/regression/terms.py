@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Integers, Panel
-from ocean_gapfill.core.shifted import ShiftedSums
+from ocean_gapfill.core.shifted import ShiftedSums, running_sums
 from ocean_gapfill.methods.regression.haar import Pairs
 from ocean_gapfill.transforms.cycles import wave
 
@@ -152,11 +151,8 @@ class Design:
 
         keys, self.line = np.unique(terms.source * len(Signal) + terms.signal, return_inverse=True)
         margin = int(max(terms.stop.max(initial=0), -terms.first.min(initial=0)))
-        self.sums = np.empty((len(keys), self.rows + 2 * margin + 1))
-        for sums, key in zip(self.sums, keys.tolist(), strict=True):
-            _padded_sums(
-                np.ascontiguousarray(values(key % len(Signal), key // len(Signal))), margin, terms.opening_rows, sums
-            )
+        signals = [values(key % len(Signal), key // len(Signal)) for key in keys.tolist()]
+        self.sums = running_sums(signals, margin, terms.opening_rows) if signals else np.empty((0, 0))
         self.first, self.stop = terms.first + margin, terms.stop + margin
 
     def contributions(self, weights: Floats, predictors: int) -> Floats:
@@ -174,17 +170,3 @@ class Design:
     def differences(self, pairs: Pairs) -> tuple[Floats, Floats]:
         """`(term, pair)`: the terms' Haar differences; and their means."""
         return pairs.differences(self.sums, self.line, self.first, self.stop)
-
-
-@kernel
-def _padded_sums(values: Floats, margin: int, opening_rows: int, sums: Floats) -> None:
-    opening, closing = values[:opening_rows].mean(), values[-opening_rows:].mean()
-    total = 0.0
-    within, after = sums[margin:], sums[margin + len(values) :]
-    for row in range(margin):
-        sums[row] = (row - margin) * opening
-    for row in range(len(values)):
-        within[row] = total
-        total += values[row]
-    for row in range(margin + 1):
-        after[row] = total + row * closing
