@@ -97,14 +97,14 @@ def _eliminate(
             earlier, shift = block - 1 - between, BLOCK * between
             half, overlap = halves[earlier % recent], rest[earlier] - shift
             for a in range(min(BLOCK, overlap)):
-                _add_rows(work[a], 1.0, -1.0, half[:, shift + a], half, shift, overlap)
+                _add_rows(work[a], True, -1.0, half[:, shift + a], half, shift, overlap)
         lost += _inverse_root(work, root)
         half, gain = halves[block % recent], gains[offset[block] : offset[block + 1]].reshape(BLOCK, width)
         for a in range(BLOCK):
-            _add_rows(half[a], 0.0, 1.0, root[a], work, BLOCK, width)
+            _add_rows(half[a], False, 1.0, root[a], work, BLOCK, width)
         for a in range(BLOCK):
-            _add_rows(gain[a], 0.0, -1.0, root[:, a], half, 0, width)
-            _add_rows(inverses[block, a], 0.0, 1.0, root[:, a], root, 0, BLOCK)
+            _add_rows(gain[a], False, -1.0, root[:, a], half, 0, width)
+            _add_rows(inverses[block, a], False, 1.0, root[:, a], root, 0, BLOCK)
     return lost
 
 
@@ -129,10 +129,10 @@ def _read_precision(table: Floats, row: Integers, series: Integers, rows: int, w
 
 
 @kernel_part
-def _add_rows(total: Floats, kept: float, sign: float, weights: Floats, lines: Floats, start: int, count: int) -> None:
-    """total[:count] = kept · total[:count] + sign · weights @ lines[:, start : start + count], for a block of lines.
+def _add_rows(total: Floats, kept: bool, sign: float, weights: Floats, lines: Floats, start: int, count: int) -> None:
+    """Put sign · weights @ lines[:, start : start + count] into `total`, or add it to a total that is `kept`.
 
-    It is BLAS's gemv, whose call would cost more than the work. Nothing is read from a total that is not `kept`.
+    It is BLAS's gemv for a block of lines, where a call of BLAS would cost more than the work.
     """
     p, q, r, s = sign * weights[0], sign * weights[1], sign * weights[2], sign * weights[3]
     t, u, v, w = sign * weights[4], sign * weights[5], sign * weights[6], sign * weights[7]
@@ -171,8 +171,8 @@ def _substitute(inverses: Floats, gains: np.ndarray, rest: Integers, offset: Int
     own = np.empty((len(rest), BLOCK))
     for block, width in enumerate(rest):
         gain, first = gains[offset[block] : offset[block + 1]].reshape(BLOCK, width), BLOCK * block
-        _add_rows(own[block], 0.0, 1.0, values[first:], inverses[block], 0, BLOCK)
-        _add_rows(values[first + BLOCK :], 1.0, 1.0, values[first:], gain, 0, width)
+        _add_rows(own[block], False, 1.0, values[first:], inverses[block], 0, BLOCK)
+        _add_rows(values[first + BLOCK :], True, 1.0, values[first:], gain, 0, width)
     for block in range(len(rest) - 1, -1, -1):
         gain, first = gains[offset[block] : offset[block + 1]].reshape(BLOCK, rest[block]), BLOCK * block
         p = q = r = s = t = u = v = w = 0.0

@@ -33,6 +33,9 @@ class Family(NamedTuple):
     def lags(self, windows: Windows) -> Integers:
         return np.vstack([windows.wide, windows.hourly])[self.window]
 
+    def within(self, longest_lag: float, windows: Windows) -> "Family":
+        return self.only(self.lags(windows)[:, 1] <= longest_lag + 1)
+
     def among(self, wider: "Family") -> Integers:
         """Where each term stands in a family that holds them all."""
         return ((self.parent[:, None] == wider.parent) & (self.window[:, None] == wider.window)).argmax(axis=1)

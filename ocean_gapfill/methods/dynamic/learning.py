@@ -14,7 +14,7 @@ from ocean_gapfill.methods.dynamic.inference import Posterior
 from ocean_gapfill.methods.dynamic.moments import TrainingRows
 from ocean_gapfill.methods.dynamic.network import LaggedNetwork
 from ocean_gapfill.methods.dynamic.stretches import excerpt
-from ocean_gapfill.methods.dynamic.windows import Windows
+from ocean_gapfill.methods.dynamic.windows import LEAST_MEMORY, Windows
 
 # The first rounds have a short memory. They also draw short gaps with less noise: EM is slow to unlearn the roughness
 # of its first draws, and quick to add what is lacking.
@@ -24,6 +24,7 @@ SMALL = 40_000  # cells: a record with fewer takes more rounds, and several draw
 MORE_ROUNDS_IF_SMALL, MOST_DRAWS = 2, 4
 TOLERANCE = 0.15  # of a draw, in standard deviations
 MOSTLY_OBSERVED = 0.6  # of the rows: such a series learns from them all, so that equations share their moments
+SHARE_FOR_MEMORY = 0.5  # of the rows, for a series to get the whole memory; with fewer it gets less in proportion
 LONGEST_RED_MEMORY = 0.9995  # the correlation from one step to the next; at one, a series would wander without end
 FIRST_PENALTY = 0.1  # on each weight, before the evidence has moved it
 FIRST_UPDATES, LATER_UPDATES = 6, 2  # of the penalties: later rounds go on from the earlier ones
@@ -82,7 +83,7 @@ class Learner:
         rank = np.argsort(np.argsort(-self.counts, kind="stable"))
         dense = self._trimmed(structure.all_arcs(allowed, rank, self.windows))
         short = self._red_noise()
-        brief = [family.only(self._brief(family)) for family in dense]
+        brief = [family.within(self.windows.short_memory, self.windows) for family in dense]
         for calm in CALM_START:
             states = self._complete(short, short, np.where(self.near, calm, 1.0))
             short = self._maximise(brief, self._expect(states, brief))
@@ -97,17 +98,10 @@ class Learner:
             fresh = self._expect(self._complete(self._maximise(families, expected), guide), families)
             # The last draws are averaged, which halves their noise.
             expected = fresh if left > 1 else [(old + new) / 2 for old, new in zip(expected, fresh, strict=True)]
-        brief = [self._brief(family) for family in families]
-        short = self._maximise(
-            [family.only(terms) for family, terms in zip(families, brief, strict=True)],
-            [moment[terms][:, terms] for moment, terms in zip(expected, brief, strict=True)],
-        )
+        brief = [family.within(self.windows.short_memory, self.windows) for family in families]
+        short = self._maximise(brief, _narrowed(expected, families, brief))
         long = self._maximise(families, expected)
         return Networks(long, short, short.stationary_variance(), structure.strengths(families, expected))
-
-    def _brief(self, family: Family) -> Mask:
-        """The terms that the short network keeps."""
-        return family.lags(self.windows)[:, 1] <= self.windows.short_memory + 1
 
     def _tidal(self, states: list[Floats]) -> list[bool]:
         """Which series follow tides of their own."""
@@ -126,14 +120,14 @@ class Learner:
         expected = self._expect(states, every)
         arcs = structure.choose_arcs(every, expected, self.counts, allowed, seeds, windows)
         families = self._trimmed([Family.of(child, *each, tidal[child], windows) for child, each in enumerate(arcs)])
-        if any(tidal):
-            return families, self._expect(states, families)
-        terms = [family.among(wider) for family, wider in zip(families, every, strict=True)]
-        return families, [moment.take(each, 0).take(each, 1) for moment, each in zip(expected, terms, strict=True)]
+        return families, self._expect(states, families) if any(tidal) else _narrowed(expected, every, families)
 
     def _trimmed(self, families: Sequence[Family]) -> list[Family]:
-        pairs = zip(families, self.sparse, strict=True)
-        return [family.only(family.window <= 1) if sparse else family for family, sparse in pairs]
+        """A series that is seldom observed shows few slow swings, so its equation reaches less far back."""
+        share = self.training_rows.counts / self.training_rows.counts.max()
+        longest_lags = np.where(self.sparse, 1, (share / SHARE_FOR_MEMORY * self.windows.memory).clip(LEAST_MEMORY))
+        pairs = zip(families, longest_lags, strict=True)
+        return [family.within(longest, self.windows) for family, longest in pairs]
 
     def _red_noise(self) -> LaggedNetwork:
         """Where EM starts: each series on its own, remembering one step."""
@@ -182,6 +176,12 @@ class Learner:
 def reach(anomalies: Floats, margin: float = 2.0) -> Floats:
     """A little more than each series' largest anomaly."""
     return np.nanmax(abs(anomalies), axis=1, keepdims=True, initial=1) + margin
+
+
+def _narrowed(moments: Sequence[Floats], families: Sequence[Family], narrower: Sequence[Family]) -> list[Floats]:
+    """The moments of some of each family's terms."""
+    terms = [each.among(family) for each, family in zip(narrower, families, strict=True)]
+    return [moment.take(own, 0).take(own, 1) for moment, own in zip(moments, terms, strict=True)]
 
 
 def _near_observations(anomalies: Floats) -> Mask:

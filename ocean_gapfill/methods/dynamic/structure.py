@@ -22,6 +22,7 @@ LEAST_CLOSENESS = 0.05  # squared correlation, for such a neighbour to be worth 
 CLUSTERED_ROWS = 20_000
 FEWEST_SHARED_ROWS = 20
 SPARSE_SHARE, SPARSE_COUNT = 0.1, 100  # a series is nearly all gap if it has less than both
+RAREST_PARENT = 0.5  # of its child's observations
 FLOW_ROWS = 2000
 FREE_SHARE = 0.3  # of the hourly weights, once they are shrunk
 
@@ -55,9 +56,12 @@ def nearly_all_gap(anomalies: Floats) -> Mask:
 
 
 def candidates(anomalies: Floats, most: int) -> Mask:
-    """`[source, target]`: for each series, those most correlated with it, in level or in change."""
-    enough = ~nearly_all_gap(anomalies)
-    closeness = _closeness(anomalies) * np.outer(enough, enough)
+    """`[source, target]`: for each series, those most correlated with it, in level or in change.
+
+    A far rarer series is no parent, for most of the equation would rest on draws of it. As a child it still informs.
+    """
+    enough, counts = ~nearly_all_gap(anomalies), np.isfinite(anomalies).sum(axis=1)
+    closeness = _closeness(anomalies) * np.outer(enough, enough) * (counts[:, None] >= RAREST_PARENT * counts)
     rank = np.argsort(np.argsort(-closeness, axis=0, kind="stable"), axis=0)
     return (rank < most) & (closeness > 0)
 

@@ -7,7 +7,7 @@ import numpy as np
 from ocean_gapfill.core.panel import Integers, Panel
 
 WIDENING = 3
-LONGEST_MEMORY = 2000  # steps
+LEAST_MEMORY, LONGEST_MEMORY = 6, 2000  # steps
 SPANS = 15  # of the memory that the record must hold: with fewer, a slow swing is mistaken for a rule
 MEMORY_CELLS = 75_000  # series × lags, so that a stretch of a wide record can be many times its memory
 HOURS_RESOLVED = 51  # two lunar days
@@ -30,7 +30,8 @@ class Windows:
     def of(cls, panel: Panel, size: int, memory: int | None) -> "Windows":
         """For a network over `size` of the panel's series."""
         rows = len(panel.values)
-        memory = memory or int(np.clip(rows // SPANS, min(6, rows // 5 + 1), min(LONGEST_MEMORY, MEMORY_CELLS // size)))
+        least, most = min(LEAST_MEMORY, rows // 5 + 1), min(LONGEST_MEMORY, MEMORY_CELLS // size)
+        memory = memory or int(np.clip(rows // SPANS, least, most))
         edges = [0, 1, 2, 3]
         while edges[-1] <= memory:
             edges.append((edges[-1] - 1) * WIDENING + 1)
