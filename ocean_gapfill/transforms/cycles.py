@@ -63,8 +63,11 @@ class Cycles:
         return list(dict.fromkeys(self.names[index] for index in np.argsort(-size) if size[index] > 0))
 
 
-def fit_cycles(panel: Panel) -> Cycles:
-    """Harmonic regression by generalised least squares, for ocean noise is red and would leak through the gaps."""
+def fit_cycles(panel: Panel, earlier: Cycles | None = None) -> Cycles:
+    """Harmonic regression by generalised least squares, for ocean noise is red and would leak through the gaps.
+
+    It takes fewer steps from an `earlier` fit to the same series and rows.
+    """
     cycles = resolvable_cycles(panel)
     # The mean comes first, as a wave of frequency zero.
     table = np.array([(0.0, 0.0, 0.0), *(cycle[1:] for cycle in cycles)])
@@ -77,7 +80,11 @@ def fit_cycles(panel: Panel) -> Cycles:
     lunar[1:] &= np.array([cycle.name in tides() for cycle in cycles], bool)
 
     waves = _Waves.over(panel, frequency, nodal)
-    amplitude = np.array([_fit_series(values, waves, threshold, lunar) for values in panel.values.T]).T
+    amplitude = np.zeros((len(frequency), len(panel.series)), complex)
+    if earlier:
+        amplitude[np.isin(frequency, earlier.frequency)] = earlier.cosine - 1j * earlier.sine
+    for values, own in zip(panel.values.T, amplitude.T, strict=True):
+        own[:] = _fit_series(values, waves, threshold, lunar, start=own)
     # A model's tide may lack the nodal modulation, as does a daily cycle that happens to share a tide's frequency.
     steady_amplitude = amplitude * nodal_factors(np.quantile(panel.times, [0.2, 0.5, 0.8]), nodal).mean(axis=0)[:, None]
     if nodal[amplitude.any(axis=1)].any():
@@ -196,7 +203,7 @@ def _log_misfits(panel: Panel, waves: _Waves, amplitudes: np.ndarray) -> Floats:
     return np.log(np.fmax(squares, 0).sum(axis=1) + 1e-300)
 
 
-def _fit_series(values: Floats, waves: _Waves, threshold: Floats, lunar: Mask) -> np.ndarray:
+def _fit_series(values: Floats, waves: _Waves, threshold: Floats, lunar: Mask, start: np.ndarray) -> np.ndarray:
     """Complex amplitudes, the first of them the mean. Each pass lowers the noise, and uncovers weaker cycles."""
     amplitude = np.zeros(len(waves.angle), complex)
     rows = np.flatnonzero(~np.isnan(values))
@@ -210,6 +217,11 @@ def _fit_series(values: Floats, waves: _Waves, threshold: Floats, lunar: Mask) -
     sampled_enough = waves.angle * usual_spacing(rows) < 1.001 * np.pi
     resolved = long_enough & sampled_enough
     may_have_cycles = len(rows) >= FEWEST_FOR_CYCLES and resolved.any() and centred.any()
+    if may_have_cycles and start.any():
+        amplitude[:] = start
+        residual = centred - waves.courses(start[None])[0, rows]
+        amplitude[0] = residual.mean()
+        residual -= amplitude[0].real
     for _ in range(MOST_PASSES if may_have_cycles else 0):
         noise = _RedNoise(rows, residual)
         information = noise.information(waves.angle) + 1e-9
@@ -223,8 +235,9 @@ def _fit_series(values: Floats, waves: _Waves, threshold: Floats, lunar: Mask) -
         chosen = np.flatnonzero(excess > 0)
         chosen_waves = waves.only(chosen)
         tolerance = AMPLITUDE_TOLERANCE * np.sqrt(noise_power.min() / information[chosen].max())
-        amplitude[:] = 0
-        amplitude[chosen] = _ridge(chosen_waves, rows, centred, noise, information[chosen], excess[chosen], tolerance)
+        guess, amplitude[:] = amplitude[chosen], 0
+        shrinkage = information[chosen], excess[chosen]
+        amplitude[chosen] = _ridge(chosen_waves, rows, centred, noise, *shrinkage, guess, tolerance)
         earlier_variance = residual.var()
         residual = centred - chosen_waves.sum(amplitude[chosen])[rows]
         if residual.var() > SETTLED * earlier_variance:
@@ -254,6 +267,7 @@ def _ridge(
     noise: _RedNoise,
     information: Floats,
     excess: Floats,
+    guess: np.ndarray,
     tolerance: float,
 ) -> np.ndarray:
     """Amplitudes under red noise, each shrunk by excess / (1 + excess). Cosines and sines alternate in the solver."""
@@ -264,6 +278,7 @@ def _ridge(
         course = waves.sum(amplitude.view(complex))[rows]
         return waves.project(rows, noise.precision(course)).view(float) + penalty * amplitude
 
-    right = waves.project(rows, noise.precision(values)).view(float)
-    amplitude = conjugate.solve(normal_equations, lambda residual: residual / diagonal, right, tolerance, "the cycles")
-    return amplitude.view(complex)
+    unexplained = values - waves.sum(guess)[rows] if guess.any() else values
+    right = waves.project(rows, noise.precision(unexplained)).view(float) - penalty * guess.view(float)
+    change = conjugate.solve(normal_equations, lambda residual: residual / diagonal, right, tolerance, "the cycles")
+    return guess + change.view(complex)

@@ -193,11 +193,11 @@ def joint_anomalies(panel: Panel, regression: FittedRegression | None = None) ->
     """
     long_gaps = np.array([_long_gaps(values) for values in panel.values.T]).T
     if not (targets := np.flatnonzero(long_gaps.any(axis=0)).tolist()):
-        return Anomalies.fit(panel)
+        return Anomalies.fit(panel, earlier=regression.anomalies if regression else None)
     regression = regression or Regression(predictors=5, flexible=False)._fit(panel, Anomalies.fit(panel), targets)
     needed = replace(regression, equations=tuple(each for each in regression.equations if each.target in targets))
     completed = np.where(long_gaps, needed.estimate(panel).mean, panel.values)
-    return Anomalies.fit(panel, panel.with_values(completed))
+    return Anomalies.fit(panel, panel.with_values(completed), regression.anomalies)
 
 
 def _long_gaps(values: Floats) -> Mask:
