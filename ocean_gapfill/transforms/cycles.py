@@ -22,7 +22,7 @@ FEWEST_FOR_CYCLES = 12  # observations
 MOST_PASSES = 3
 SETTLED = 0.8  # a pass that leaves this share of the residual variance uncovers nothing for the next
 CLEAR_GAIN = 0.01  # in the logarithm of the residual variance
-AMPLITUDE_TOLERANCE = 0.05  # of the amplitudes' own standard error
+AMPLITUDE_TOLERANCE = 0.05  # of a typical amplitude, in its own standard errors
 
 
 @dataclass(frozen=True)
@@ -234,7 +234,7 @@ def _fit_series(values: Floats, waves: _Waves, threshold: Floats, lunar: Mask, s
         excess[0] = 1e6  # the mean is never shrunk
         chosen = np.flatnonzero(excess > 0)
         chosen_waves = waves.only(chosen)
-        tolerance = AMPLITUDE_TOLERANCE * np.sqrt(noise_power.min() / information[chosen].max())
+        tolerance = AMPLITUDE_TOLERANCE * np.sqrt(len(chosen) * (noise_power / information)[chosen].min())
         guess, amplitude[:] = amplitude[chosen], 0
         shrinkage = information[chosen], excess[chosen]
         amplitude[chosen] = _ridge(chosen_waves, rows, centred, noise, *shrinkage, guess, tolerance)

@@ -30,6 +30,10 @@ class Family(NamedTuple):
         terms += [(child, wide + window) for window in range(len(windows.hourly)) if tidal]
         return cls(*np.array(terms).T)
 
+    @property
+    def child(self) -> int:
+        return int(self.parent[0])
+
     def lags(self, windows: Windows) -> Integers:
         return np.vstack([windows.wide, windows.hourly])[self.window]
 
@@ -54,7 +58,7 @@ def shrunk_weights(
     """
     gram, target, total = count * moment[1:, 1:], count * moment[0, 1:], count * moment[0, 0]
     parent, window = family.parent[1:], family.window[1:]
-    groups = (parent, 2 * window + (parent == family.parent[0]))
+    groups = (parent, 2 * window + (parent == family.child))
     for turn in range(rounds):
         root = inverse_root(gram, penalty)
         weight = (root @ target) @ root

@@ -120,7 +120,11 @@ class Learner:
         expected = self._expect(states, every)
         arcs = structure.choose_arcs(every, expected, self.counts, allowed, seeds, windows)
         families = self._trimmed([Family.of(child, *each, tidal[child], windows) for child, each in enumerate(arcs)])
-        return families, self._expect(states, families) if any(tidal) else _narrowed(expected, every, families)
+        # The hourly terms are the only ones whose moments are not known yet.
+        with_tides = [family for family in families if tidal[family.child]]
+        for family, moment in zip(with_tides, self._expect(states, with_tides), strict=True):
+            every[family.child], expected[family.child] = family, moment
+        return families, _narrowed(expected, every, families)
 
     def _trimmed(self, families: Sequence[Family]) -> list[Family]:
         """A series that is seldom observed shows few slow swings, so its equation reaches less far back."""

@@ -1,6 +1,6 @@
 """The mean products of each family's terms in a completed record: all that its regression needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from scipy.linalg import blas
@@ -29,32 +29,34 @@ class TrainingRows:
         self._groups = [(group, np.column_stack(runs(chosen[group[0]])) - chosen.shape[1]) for group in alike.values()]
 
     def moments(self, states: Sequence[Floats], families: Sequence[Family], windows: Windows) -> list[Floats]:
-        """For each series' family, the mean products of its terms over its rows of all the `states`."""
+        """For each family, the mean products of its terms over its child's rows of all the `states`."""
         sums, lags = [running_sums(state) for state in states], np.vstack([windows.wide, windows.hourly])
-        keys = [family.parent * len(lags) + family.window for family in families]
+        keys = {family.child: family.parent * len(lags) + family.window for family in families}
         result = {}
         for group, stretches in self._groups:
-            for sharing, needed in _shared_terms(group, keys):
+            for sharing, needed in _shared_terms([series for series in group if series in keys], keys):
                 parent, window = np.divmod(needed, len(lags))
                 products = _products(sums, parent, lags[window], stretches) / (len(sums) * self.counts[group[0]])
                 for series in sharing:
                     index = np.searchsorted(needed, keys[series])
                     moment = result[series] = products.take(index, 0).take(index, 1)
                     moment[0, 0] += UNEXPLAINABLE**2 * (moment[0, 0] + moment[1, 1] - 2 * moment[0, 1])
-        return [result[series] for series in range(len(families))]
+        return [result[series] for series in keys]
 
 
-def _shared_terms(group: list[int], keys: Sequence[Integers]) -> Iterator[tuple[list[int], Integers]]:
+def _shared_terms(group: list[int], keys: Mapping[int, Integers]) -> Iterator[tuple[list[int], Integers]]:
     """Series whose moments are cheaper to take together than apart, and the sorted keys of all their terms."""
-    sharing, needed = group[:1], np.sort(keys[group[0]])
-    for series in group[1:]:
+    sharing: list[int] = []
+    needed = np.empty(0, np.intp)
+    for series in group:
         together = np.union1d(needed, keys[series])
         if len(together) ** 2 <= len(needed) ** 2 + len(keys[series]) ** 2:
             sharing, needed = [*sharing, series], together
         else:
             yield sharing, needed
             sharing, needed = [series], np.sort(keys[series])
-    yield sharing, needed
+    if sharing:
+        yield sharing, needed
 
 
 def _products(sums: Sequence[Floats], parent: Integers, lags: Integers, stretches: Integers) -> Floats:

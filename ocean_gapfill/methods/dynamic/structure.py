@@ -120,7 +120,7 @@ def choose_arcs(
 
 class _Scorer:
     def __init__(self, family: Family, moment: Floats, count: int, size: int) -> None:
-        own = family.parent == family.parent[0]
+        own = family.parent == family.child
         own[0] = False
         self.count, self.left = count, _unexplained(moment, own)
         parent, window = family.only(~own)
