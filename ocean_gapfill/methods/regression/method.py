@@ -1,6 +1,6 @@
 """The regression as a method, and the joint fit of all series' cycles that it makes possible."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from ocean_gapfill.core.progress import track
 from ocean_gapfill.core.runs import runs
 from ocean_gapfill.methods.protocol import Estimate
 from ocean_gapfill.methods.regression.evidence import regress
+from ocean_gapfill.methods.regression.kalman import Smoother
 from ocean_gapfill.methods.regression.predictors import Bridged, Predictors, memories
 from ocean_gapfill.methods.regression.residual import Residual
 from ocean_gapfill.methods.regression.terms import ANNUAL_HARMONICS, Calendar, Design, Terms
@@ -119,13 +120,15 @@ class Equation:
     residual: Residual
     robust: bool  # whether a burst at the edge of a gap counts for less
 
+    def mean(self, record: "_Record") -> Floats:
+        """Of the target's anomaly at every row."""
+        return self._smoothed(record, record.design(self.terms, self.predictors, self.spread)[0])[0]
+
     def estimate(self, record: "_Record") -> tuple[Floats, Floats]:
         """The mean and variance of the target's anomaly at every row."""
-        values = record.whole(self.target)
-        rows = np.flatnonzero(np.isnan(values))
         design, unknown = record.design(self.terms, self.predictors, self.spread)
-        explained = self.intercept + design.contributions(self.weights, len(self.spread)).sum(axis=0)
-        residual, variance = self.residual.smooth(values - explained, record.panel.redeployments, self.robust)
+        mean, smoother = self._smoothed(record, design)
+        rows, variance = np.flatnonzero(np.isnan(smoother.values)), smoother.variance()
 
         # Near a gap's ends the residual makes up for errors of the weights, and of predictors that are missing.
         probed = rows[:: len(rows) // MOST_PROBED_ROWS + 1]
@@ -134,7 +137,12 @@ class Equation:
         variance[rows] += depth_in_gap * np.interp(rows, probed, from_weights)
         lacking = np.sqrt(unknown[:, rows])
         variance[rows] += (lacking * (self.contribution_covariance @ lacking)).sum(axis=0)
-        return explained + residual - record.seasons[self.target], variance
+        return mean, variance
+
+    def _smoothed(self, record: "_Record", design: Design) -> tuple[Floats, Smoother]:
+        explained = self.intercept + design.contributions(self.weights, len(self.spread)).sum(axis=0)
+        smoother = self.residual.smooth(record.whole(self.target) - explained, record.panel.redeployments, self.robust)
+        return explained + smoother.mean() - record.seasons[self.target], smoother
 
 
 @dataclass(frozen=True)
@@ -156,6 +164,15 @@ class FittedRegression:
         variance *= missing * record.standardised.scale**2
         return Estimate(record.standardised.restored(mean, panel).T, variance.T)
 
+    def completed(self, panel: Panel, cells: Mask) -> Panel:
+        """The panel with these missing cells set to their means."""
+        record = self._record(panel)
+        mean = record.bridged.values.copy()
+        for equation in self.equations:
+            if cells[:, equation.target].any():
+                mean[equation.target] = equation.mean(record)
+        return panel.with_values(np.where(cells, record.standardised.restored(mean, panel).T, panel.values))
+
     def draw(self, panel: Panel, count: int, rng: np.random.Generator) -> Floats:
         """Each series' errors have the memory of its residual. Those of different series are independent."""
         mean, variance = self.estimate(panel)
@@ -163,7 +180,7 @@ class FittedRegression:
         for equation in self.equations:
             column, residual = equation.target, equation.residual
             missing = np.isnan(panel.values[:, column])
-            _, residual_variance = residual.smooth(np.where(missing, np.nan, 0.0), panel.redeployments)
+            residual_variance = residual.smooth(np.where(missing, np.nan, 0.0), panel.redeployments).variance()
             stretch = np.sqrt(variance[missing, column] / residual_variance[missing])
             for draw in draws:
                 draw[missing, column] += stretch * residual.departure(missing, panel.redeployments, rng)[missing]
@@ -195,9 +212,7 @@ def joint_anomalies(panel: Panel, regression: FittedRegression | None = None) ->
     if not (targets := np.flatnonzero(long_gaps.any(axis=0)).tolist()):
         return Anomalies.fit(panel, earlier=regression.anomalies if regression else None)
     regression = regression or Regression(predictors=5, flexible=False)._fit(panel, Anomalies.fit(panel), targets)
-    needed = replace(regression, equations=tuple(each for each in regression.equations if each.target in targets))
-    completed = np.where(long_gaps, needed.estimate(panel).mean, panel.values)
-    return Anomalies.fit(panel, panel.with_values(completed), regression.anomalies)
+    return Anomalies.fit(panel, regression.completed(panel, long_gaps), regression.anomalies)
 
 
 def _long_gaps(values: Floats) -> Mask:

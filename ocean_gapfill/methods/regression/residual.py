@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocean_gapfill.core.kernel import algebra_kernel, kernel
+from ocean_gapfill.core.kernel import kernel
 from ocean_gapfill.core.panel import Floats, Mask
 from ocean_gapfill.core.smoothing import local_mean
 from ocean_gapfill.methods.regression.evidence import decays
+from ocean_gapfill.methods.regression.kalman import Smoother
 
 LEVEL_VARIANCE = 1.0  # of a record's own level: as large as the anomalies', so that the readings decide it
 JUMP_ROWS = 10  # observations on each side, whose means give the jump at a redeployment
-_TINY = 1e-100  # keeps what decays through a gap from becoming subnormal, which is slow
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Residual:
         offset_variance = (np.sum(np.square(jumps)) / 2 + variances.sum()) / (len(jumps) + 1)
         return cls(memories, variances, LEVEL_VARIANCE, float(offset_variance))
 
-    def smooth(self, values: Floats, redeployments: tuple[int, ...], robust: bool = False) -> tuple[Floats, Floats]:
-        """The mean and variance at every row, given the residuals that are known.
+    def smooth(self, values: Floats, redeployments: tuple[int, ...], robust: bool = False) -> Smoother:
+        """What the residuals that are known say of every row.
 
         If `robust`, a squall at the edge of a gap is taken for a squall, and not for a level that lasted through it.
         """
@@ -44,7 +44,7 @@ class Residual:
         white = np.full(len(values), self.variances[0])
         if robust:
             white += self._burst_variance(values, redeployments)
-        return _smooth(values, decay, variances, white, _marked(len(values), redeployments))
+        return Smoother(values, decay, variances, white, _marked(len(values), redeployments))
 
     def _burst_variance(self, values: Floats, redeployments: tuple[int, ...]) -> Floats:
         """How far a burst of large changes may have carried each reading from the lasting level."""
@@ -61,7 +61,7 @@ class Residual:
         shocks = rng.standard_normal((len(missing), len(decay)))
         simulated = _simulate(shocks, decay, variances, _marked(len(missing), redeployments))
         simulated += rng.normal(0, np.sqrt(self.variances[0]), len(missing))
-        return simulated - self.smooth(np.where(missing, np.nan, simulated), redeployments)[0]
+        return simulated - self.smooth(np.where(missing, np.nan, simulated), redeployments).mean()
 
     def _state(self, redeployments: tuple[int, ...]) -> tuple[Floats, Floats]:
         """The decay and variance of each lasting component. The last is the offset, if there are redeployments."""
@@ -86,58 +86,3 @@ def _simulate(shocks: Floats, decay: Floats, variances: Floats, redeployed: Mask
             state = kept * state + np.sqrt(variances[part] * (1 - kept**2)) * shocks[row, part]
             total[row] += state
     return total
-
-
-@algebra_kernel
-def _smooth(values: Floats, decay: Floats, variances: Floats, white: Floats, redeployed: Mask) -> tuple[Floats, Floats]:
-    """The Kalman filter for the sum of the components, and then the backward recursions of de Jong (1989).
-
-    Each row makes one pass over a matrix, for its own observation and for the step to the next row together.
-    """
-    rows, size = len(values), len(decay)
-    mean, variance = np.empty(rows), np.empty(rows)  # of each row: predicted at first, and then smoothed
-    across = np.empty((rows + 1, size))  # the covariance of each component with the predicted row
-    kept, ahead = decay.copy(), np.empty(size)
-
-    state, lacking = np.zeros(size), np.zeros((size, size))  # what the covariance lacks of the components' own
-    across[0] = variances
-    for row in range(rows):
-        kept[-1] = 0.0 if row + 1 < rows and redeployed[row + 1] else decay[-1]
-        predicted, spread = 0.0, white[row]
-        for i in range(size):
-            predicted, spread, ahead[i] = predicted + state[i], spread + across[row, i], kept[i] * across[row, i]
-        mean[row], variance[row] = predicted, spread
-        precision, surprise = (0.0, 0.0) if np.isnan(values[row]) else (1 / spread, values[row] - predicted)
-        for i in range(size):
-            gain, total, fading = ahead[i] * precision + _TINY, 0.0, kept[i]
-            state[i] = fading * state[i] + gain * surprise + _TINY
-            for j in range(size):
-                lacking[i, j] = fading * kept[j] * lacking[i, j] + gain * ahead[j]
-                total += lacking[i, j]
-            across[row + 1, i] = variances[i] - total
-
-    # The gradient and curvature of the later rows' log-likelihood, with respect to the state.
-    gradient, curvature, bent, earlier = np.zeros(size), np.zeros((size, size)), np.zeros(size), np.empty(size)
-    for row in range(rows - 1, -1, -1):
-        kept[-1] = 0.0 if redeployed[row] else decay[-1]
-        shift = narrowing = 0.0
-        for i in range(size):
-            shift += across[row, i] * gradient[i]
-            narrowing += across[row, i] * bent[i]
-        if np.isnan(values[row]):
-            precision = surprise = 0.0
-            mean[row], variance[row] = mean[row] + shift, max(variance[row] - narrowing, white[row])
-        else:
-            precision, surprise = 1 / variance[row], values[row] - mean[row] - shift
-            mean[row], variance[row] = values[row], 0.0
-        before = max(row - 1, 0)
-        for i in range(size):
-            gradient[i] = kept[i] * (gradient[i] + surprise * precision) + _TINY
-            earlier[i] = ((1 + narrowing * precision) / 2 - bent[i]) * precision + _TINY
-        for i in range(size):
-            total, fading, own = 0.0, kept[i], earlier[i]
-            for j in range(size):
-                curvature[i, j] = fading * kept[j] * (curvature[i, j] + own + earlier[j])
-                total += curvature[i, j] * across[before, j]
-            bent[i] = total
-    return mean, variance

@@ -45,7 +45,8 @@ def gappy(rows=120):
 @pytest.mark.parametrize("redeployments", [(), (40, 60, 100)])
 def test_the_smoother_is_the_dense_gaussian(redeployments):
     mean, covariance = conditional(residual_covariance(120, redeployments), gappy())
-    np.testing.assert_allclose(RESIDUAL.smooth(gappy(), redeployments), [mean, covariance.diagonal()], atol=1e-8)
+    smoother = RESIDUAL.smooth(gappy(), redeployments)
+    np.testing.assert_allclose([smoother.mean(), smoother.variance()], [mean, covariance.diagonal()], atol=1e-8)
 
 
 def test_departures_have_the_dense_gaussians_covariance():
