@@ -165,5 +165,5 @@ def _learn(
 
 
 def _with_gaps(panel: Panel, labels: Collection[str]) -> list[int]:
-    has_gaps = np.isnan(panel.values).any(axis=0)
-    return [column for column, label in enumerate(panel.labels) if label in labels and has_gaps[column]]
+    gappy = np.flatnonzero(np.isnan(panel.values).any(axis=0)).tolist()
+    return [column for column in gappy if panel.series[column].label in labels]

@@ -9,7 +9,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import ocean_gapfill as og
+from ocean_gapfill.fill import fit_and_fill
 from ocean_gapfill.methods import METHODS
+from ocean_gapfill.model import FillOptions
+from ocean_gapfill.record import read_record
 from tests.records import outages, record, red_noise, without
 
 ROWS = 1200
@@ -119,6 +122,23 @@ def test_a_long_gap_that_another_sensor_explains_is_filled():
     ds = without(record("1D", a=a, b=a + 0.3 * red_noise(2200, seed=1)), a=slice(800, 1165))
     filled = og.fill_gaps(ds, variables=["a"])
     assert (filled.a_fill_flag[800:1165] == 1).all() and "b_fill_flag" not in filled
+
+
+def test_naming_a_variable_changes_none_of_its_estimates_and_refits_only_it_and_what_is_tied_to_it():
+    wind = 8 + 2 * red_noise(ROWS)
+    truth = record(
+        wind=(wind, "wind_speed", "m s-1"),
+        gust=(wind + abs(0.3 * red_noise(ROWS, 0, seed=1)), "wind_speed_of_gust", "m s-1"),
+        other=wind + red_noise(ROWS, seed=2),
+    )
+    ds = without(truth, wind=GAP, gust=outages(ROWS, 40, 0.3, seed=1), other=outages(ROWS, 30, 0.2, seed=2))
+    model, filled = fit_and_fill(read_record(ds), "auto", FillOptions(["gust"], n_samples=2))
+    whole = og.fit(ds).fill(ds, n_samples=2)
+    for part in ("", "_lower", "_upper", "_fill_flag", "_samples"):
+        xr.testing.assert_equal(filled[f"gust{part}"], whole[f"gust{part}"])
+    (ensemble,) = model.ensembles
+    regressed = {equation.target for equation in ensemble.members[ensemble.names.index("regression")].equations}
+    assert {ensemble.series[ensemble.blend.channels.columns[each]].label for each in regressed} == {"wind", "gust"}
 
 
 @pytest.mark.parametrize(

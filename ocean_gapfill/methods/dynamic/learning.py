@@ -19,7 +19,7 @@ from ocean_gapfill.methods.dynamic.windows import LEAST_MEMORY, Windows
 # The first rounds have a short memory. They also draw short gaps with less noise: EM is slow to unlearn the roughness
 # of its first draws, and quick to add what is lacking.
 CALM_START = (0.3, 0.6, 1.0)
-OPENING_SHARE = 0.2  # of what the later rounds may learn from: a short memory needs few rows
+OPENING_SHARE = 0.3  # of what the later rounds may learn from: a short memory needs few rows
 SMALL = 40_000  # cells: a record with fewer takes more rounds, and several draws in each
 MORE_ROUNDS_IF_SMALL, MOST_DRAWS = 2, 4
 TOLERANCE = 0.15  # of a draw, in standard deviations

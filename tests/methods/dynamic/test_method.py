@@ -112,3 +112,15 @@ def test_the_excerpt_that_is_learned_from_leaves_out_no_series():
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError, match=next(iter(options))):
         Dynamic(**options)
+
+
+def test_a_short_lived_sensor_informs_its_neighbour_but_is_no_parent_and_has_no_long_memory():
+    level = red_noise(9000, 0.98)
+    values = np.column_stack([level, level + 0.1 * red_noise(9000, 0.9, seed=1)])
+    values[:4000, 1] = values[4600:, 1] = values[4200:4300, 0] = np.nan
+    panel = Panel.of(values)
+    fitted = fit(panel)
+    network = fitted.parts[0].networks.long
+    assert list(fitted.graph().edges) == [("x0", "x1")]
+    assert network.stop[network.child == 1].max() < 100 < network.stop[network.child == 0].max()
+    assert rmse(fitted.estimate(panel).mean[:, 0], level, slice(4200, 4300)) < 0.2
