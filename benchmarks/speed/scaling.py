@@ -44,6 +44,20 @@ def gap(quick):
     yield _row("`find_faults`, 5 series", size, og.find_faults, small, large)
 
 
+def lone_gap(quick):
+    """One series, which is nearly all one gap: here nothing but the gap's length counts."""
+    length = 100 if quick else 20_000
+
+    def with_gap(length_of_gap):
+        ds = profiler(2000 + length_of_gap, 1)
+        ds.u[1000:-1000] = np.nan
+        return ds
+
+    for method in ("auto", "ifbn", "bridge", "phaspasto"):
+        fill = partial(og.fill_gaps, method=method, max_gap="36500D")
+        yield _row(f"`{method}`, 1 series", f"a gap of {length:,} rows", fill, with_gap(length), with_gap(10 * length))
+
+
 def files(quick):
     days = 30 if quick else 365
     buoy = simulate_buoy(seed=1, days=days)[1]
@@ -73,4 +87,4 @@ def _row(name, size, work, small, large):
     return name, size, before, after, after / before
 
 
-PARTS = [(HEADER, part) for part in (rows, series, gap, files, sites)]
+PARTS = [(HEADER, part) for part in (rows, series, gap, lone_gap, files, sites)]

@@ -19,6 +19,7 @@ from ocean_gapfill.phase_space.trajectory import count_states, stencil, sum_bend
 # These two bound the work at a time. They change which random numbers a gap gets, and nothing else.
 GENES = 24  # that evolve together; one random number has a coin for each
 BATCH_VALUES = 1 << 21  # of bridges that are made at a time
+STATES_AT_ONCE = 512  # whose paths are scored together, so that those of a long gap stay in the cache
 
 
 class Search(NamedTuple):
@@ -206,16 +207,21 @@ def _select(members: Integers, losses: Floats, parents: int) -> tuple[int, float
 def _assess(window: _Window, genomes: np.ndarray, members: Integers, losses: Floats) -> None:
     """Set the members' losses: eq. 9 times the number of states, less what they all share."""
     pool, count = window.pool, len(members)
-    paths = np.empty((len(pool), count))
+    reach = (window.dimension - 1) * window.delay + 2
     sources = np.empty((GENES, count), np.uint16)  # the genomes, transposed so that the inner loop is contiguous
     for i in range(count):
         for gene in range(GENES):
             sources[gene, i] = genomes[members[i], gene]
-    for row in range(len(pool)):
-        gene = window.genes[row]
-        for i in range(count):
-            paths[row, i] = pool[row, sources[gene, i]]
-    sums = sum_bends(paths, window.weights, window.states, window.delay, window.dimension)
+    sums, at_once = np.zeros((2, count)), max(STATES_AT_ONCE, 4 * reach)
+    for start in range(0, len(window.states), at_once):
+        states = window.states[start : start + at_once]
+        first = states[0]
+        paths = np.empty((states[-1] + reach + 1 - first, count))
+        for row in range(len(paths)):
+            bridges, gene = pool[first + row], window.genes[first + row]
+            for i in range(count):
+                paths[row, i] = bridges[sources[gene, i]]
+        sums += sum_bends(paths, window.weights[first:], states - first, window.delay, window.dimension)
     for i in range(count):
         bends, squares = sums[0, i], sums[1, i]
         losses[members[i]] = squares - bends * (bends + 2 * window.other_bends) / window.state_count
