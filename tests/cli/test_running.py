@@ -72,11 +72,11 @@ def test_a_signal_while_writing_leaves_no_file(run, monkeypatch, request, number
     inherited = signal.signal(number, signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL)
     request.addfinalizer(lambda: signal.signal(number, inherited))
 
-    def write_half(_ds, path, **_options):
+    def write_half(_ds, path):
         Path(path).write_text("half")
         signal.raise_signal(number)
 
-    monkeypatch.setattr(xr.Dataset, "to_netcdf", write_half)
+    monkeypatch.setattr("ocean_gapfill.files.writing._write_netcdf", write_half)
     run("fill buoy.nc -o out.nc --method linear", status=status)
     assert list(Path().iterdir()) == [Path("buoy.nc")]
 
