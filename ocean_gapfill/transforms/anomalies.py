@@ -40,15 +40,12 @@ class Anomalies:
     night_scale: float = NIGHT_SCALE
 
     @classmethod
-    def fit(cls, panel: Panel, completed: Panel | None = None, earlier: "Anomalies | None" = None) -> "Anomalies":
-        """The cycles are those of the `completed` panel, if there is one. The scale is always the observations'.
-
-        An `earlier` fit to the same series and rows only saves time.
-        """
+    def fit(cls, panel: Panel, completed: Panel | None = None) -> "Anomalies":
+        """The cycles are those of the `completed` panel, if there is one. The scale is always the observations'."""
         whole = completed or panel
         daylight = tuple(fit_daylight(whole, column) for column in range(len(panel.series)))
         relative = _relative_to_light(panel, daylight, TWILIGHT)
-        cycles = fit_cycles(_relative_to_light(whole, daylight, TWILIGHT), earlier.cycles if earlier else None)
+        cycles = fit_cycles(_relative_to_light(whole, daylight, TWILIGHT))
         spread = np.sqrt(np.nanmean((relative.values - cycles.evaluate(panel)) ** 2, axis=0))
         least = LEAST_SCALE * np.nanstd(relative.values, axis=0) + 1e-150
         return cls(daylight, cycles, np.maximum(spread, least))

@@ -63,11 +63,8 @@ class Cycles:
         return list(dict.fromkeys(self.names[index] for index in np.argsort(-size) if size[index] > 0))
 
 
-def fit_cycles(panel: Panel, earlier: Cycles | None = None) -> Cycles:
-    """Harmonic regression by generalised least squares, for ocean noise is red and would leak through the gaps.
-
-    It takes fewer steps from an `earlier` fit to the same series and rows.
-    """
+def fit_cycles(panel: Panel) -> Cycles:
+    """Harmonic regression by generalised least squares, for ocean noise is red and would leak through the gaps."""
     cycles = resolvable_cycles(panel)
     # The mean comes first, as a wave of frequency zero.
     table = np.array([(0.0, 0.0, 0.0), *(cycle[1:] for cycle in cycles)])
@@ -80,11 +77,7 @@ def fit_cycles(panel: Panel, earlier: Cycles | None = None) -> Cycles:
     lunar[1:] &= np.array([cycle.name in tides() for cycle in cycles], bool)
 
     waves = _Waves.over(panel, frequency, nodal)
-    amplitude = np.zeros((len(frequency), len(panel.series)), complex)
-    if earlier:
-        amplitude[np.isin(frequency, earlier.frequency)] = earlier.cosine - 1j * earlier.sine
-    for values, own in zip(panel.values.T, amplitude.T, strict=True):
-        own[:] = _fit_series(values, waves, threshold, lunar, start=own)
+    amplitude = np.array([_fit_series(values, waves, threshold, lunar) for values in panel.values.T]).T
     # A model's tide may lack the nodal modulation, as does a daily cycle that happens to share a tide's frequency.
     steady_amplitude = amplitude * nodal_factors(np.quantile(panel.times, [0.2, 0.5, 0.8]), nodal).mean(axis=0)[:, None]
     if nodal[amplitude.any(axis=1)].any():
@@ -203,7 +196,7 @@ def _log_misfits(panel: Panel, waves: _Waves, amplitudes: np.ndarray) -> Floats:
     return np.log(np.fmax(squares, 0).sum(axis=1) + 1e-300)
 
 
-def _fit_series(values: Floats, waves: _Waves, threshold: Floats, lunar: Mask, start: np.ndarray) -> np.ndarray:
+def _fit_series(values: Floats, waves: _Waves, threshold: Floats, lunar: Mask) -> np.ndarray:
     """Complex amplitudes, the first of them the mean. Each pass lowers the noise, and uncovers weaker cycles."""
     amplitude = np.zeros(len(waves.angle), complex)
     rows = np.flatnonzero(~np.isnan(values))
@@ -217,11 +210,6 @@ def _fit_series(values: Floats, waves: _Waves, threshold: Floats, lunar: Mask, s
     sampled_enough = waves.angle * usual_spacing(rows) < 1.001 * np.pi
     resolved = long_enough & sampled_enough
     may_have_cycles = len(rows) >= FEWEST_FOR_CYCLES and resolved.any() and centred.any()
-    if may_have_cycles and start.any():
-        amplitude[:] = start
-        residual = centred - waves.courses(start[None])[0, rows]
-        amplitude[0] = residual.mean()
-        residual -= amplitude[0].real
     for _ in range(MOST_PASSES if may_have_cycles else 0):
         noise = _RedNoise(rows, residual)
         information = noise.information(waves.angle) + 1e-9
@@ -249,8 +237,7 @@ def _fit_series(values: Floats, waves: _Waves, threshold: Floats, lunar: Mask, s
 def _noise_power(rows: Integers, whitened: Floats, angle: Floats) -> Floats:
     """The noise near each frequency, from the periodogram's median, which a few lines do not move."""
     span = rows[-1] - rows[0] + 1
-    unit = 1 << max(int(span).bit_length() - 4, 0)  # a small multiple of a power of two is quick to transform
-    padded = np.zeros(span + -span % unit)
+    padded = np.zeros(1 << int(span - 1).bit_length())
     padded[rows - rows[0]] = whitened
     spectrum = np.fft.rfft(padded)
     reach = min(round(NOISE_BINS * len(padded) / span), (len(spectrum) - 2) // 2)

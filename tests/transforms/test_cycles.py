@@ -69,11 +69,3 @@ def test_the_inertial_cycle_needs_the_latitude():
     values = np.cos(2 * np.pi * inertial * np.arange(2000) / 24) + 0.1 * red_noise(2000)
     found = [fit_cycles(p).evaluate(p).var() for p in (hourly(values), hourly(values, latitude=-45))]
     assert found == pytest.approx([0, 0.5], abs=0.03)
-
-
-def test_a_fit_that_starts_from_another_ends_where_its_own_readings_lead():
-    days = hourly(np.zeros(6000)).times
-    lunar, daily = np.cos(2 * np.pi * M2 * days), np.sin(2 * np.pi * days)
-    earlier = fit_cycles(hourly(2 * lunar + 0.1 * red_noise(6000)))
-    panel = hourly(5 + lunar + daily + 0.1 * red_noise(6000, seed=1))
-    assert np.std(fit_cycles(panel, earlier).evaluate(panel) - fit_cycles(panel).evaluate(panel)) < 0.01

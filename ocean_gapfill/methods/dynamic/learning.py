@@ -65,17 +65,15 @@ class Learner:
         seeds = None
         if seeded and allowed.any():
             seeds = structure.flow_seeds(self.anomalies, states[0][:, self.windows.memory :], allowed)
-        families, expected = self._choose(states, allowed, seeds, self._tidal(states))
+        families, expected = self._choose(states, allowed, seeds)
         return self._improve(families, expected, short, rounds=0)
 
     def relearn(self, candidates: int, earlier: Networks) -> Networks:
         """Go on from an earlier fit, whose arcs now seed the search, on a record that may have more observations."""
-        long = earlier.long
-        states = self._complete(long, earlier.short)
+        states = self._complete(earlier.long, earlier.short)
         allowed = structure.candidates(self.anomalies, candidates)
-        has_hourly_terms = np.bincount(long.child[long.child == long.parent]) >= len(self.windows.wide)
-        seeds = structure.network_seeds(long, earlier.strength)
-        families, expected = self._choose(states, allowed, seeds, has_hourly_terms.tolist())
+        seeds = structure.network_seeds(earlier.long, earlier.strength)
+        families, expected = self._choose(states, allowed, seeds)
         return self._improve(families, expected, earlier.short, rounds=1)
 
     def _short_network(self, allowed: Mask) -> LaggedNetwork:
@@ -111,14 +109,13 @@ class Learner:
         alone = self._expect(states, [Family.of(child, (), (), True, windows) for child in range(size)])
         return [structure.follows_tides(*pair, windows) for pair in zip(alone, self.counts, strict=True)]
 
-    def _choose(
-        self, states: list[Floats], allowed: Mask, seeds: Floats | None, tidal: Sequence[bool]
-    ) -> tuple[list[Family], list[Floats]]:
+    def _choose(self, states: list[Floats], allowed: Mask, seeds: Floats | None) -> tuple[list[Family], list[Floats]]:
         """The families that BIC chooses, and their moments."""
         windows, sources = self.windows, [np.flatnonzero(column) for column in allowed.T]
         every = [Family.of(child, others, others, False, windows) for child, others in enumerate(sources)]
         expected = self._expect(states, every)
         arcs = structure.choose_arcs(every, expected, self.counts, allowed, seeds, windows)
+        tidal = self._tidal(states)
         families = self._trimmed([Family.of(child, *each, tidal[child], windows) for child, each in enumerate(arcs)])
         # The hourly terms are the only ones whose moments are not known yet.
         with_tides = [family for family in families if tidal[family.child]]

@@ -210,9 +210,9 @@ def joint_anomalies(panel: Panel, regression: FittedRegression | None = None) ->
     """
     long_gaps = np.array([_long_gaps(values) for values in panel.values.T]).T
     if not (targets := np.flatnonzero(long_gaps.any(axis=0)).tolist()):
-        return Anomalies.fit(panel, earlier=regression.anomalies if regression else None)
+        return Anomalies.fit(panel)
     regression = regression or Regression(predictors=5, flexible=False)._fit(panel, Anomalies.fit(panel), targets)
-    return Anomalies.fit(panel, regression.completed(panel, long_gaps), regression.anomalies)
+    return Anomalies.fit(panel, regression.completed(panel, long_gaps))
 
 
 def _long_gaps(values: Floats) -> Mask:
