@@ -22,7 +22,7 @@ from ocean_gapfill.simulation import simulate_buoy
 
 HEADER = "work", "s", "compared with", "s", "ratio"
 
-# SaQC brings many packages with it, so it may live in an environment of its own.
+# SaQC brings many packages with it, so it may live in another environment, beside this package's dependencies.
 SAQC_PYTHON = os.environ.get("SAQC_PYTHON", sys.executable)
 _SAQC = """
 import sys, time, warnings
